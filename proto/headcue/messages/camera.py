@@ -1,0 +1,33 @@
+"""Pictures."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from headcue.messages.base import Message
+
+DEFAULT_HFOV_DEG = 65.0
+MAX_SIDE_PX = 8192
+
+
+class Frame(Message):
+    """One picture, upright and unmirrored."""
+
+    time_s: float
+    """Seconds on the source's own clock."""
+    width: int = Field(ge=1, le=MAX_SIDE_PX)
+    """Pixels."""
+    height: int = Field(ge=1, le=MAX_SIDE_PX)
+    """Pixels."""
+    hfov_deg: float = Field(default=DEFAULT_HFOV_DEG, gt=1, lt=179)
+    """The camera's horizontal field of view."""
+    encoding: Literal["bgr8", "jpeg"] = "bgr8"
+    """`bgr8` is rows from the top, three bytes a pixel, with no padding."""
+    data: bytes = Field(repr=False, strict=True)
+    """The pixels, as msgpack binary."""
+
+    @model_validator(mode="after")
+    def _has_every_pixel(self) -> Self:
+        if self.encoding == "bgr8" and len(self.data) != self.width * self.height * 3:
+            raise ValueError("bgr8 data must be width x height x 3 bytes")
+        return self

@@ -1,0 +1,65 @@
+"""Nods and shakes."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from headcue.messages.base import Message, Record
+
+GestureKind = Literal["nod", "shake"]
+
+
+class Gesture(Message):
+    """A gesture, announced once, as early as it is recognised."""
+
+    id: int | str
+    """Unique within a `run`. The same input gives the same ids."""
+    kind: GestureKind
+    """`nod` or `shake`."""
+    face_id: int
+    """Who made it."""
+    start_s: float
+    """When it began, on the source's clock."""
+    detected_s: float
+    """The time of the newest pose that the detector had seen."""
+    confidence: float
+    """From 0 to 1."""
+    order: int | None = Field(default=None, ge=0)
+    """Optional. Counts a run's messages across the three gesture topics, from 0."""
+
+
+class GestureEnded(Gesture):
+    """The end of an announced gesture. Each announcement gets exactly one."""
+
+    end_s: float
+    """When it stopped, on the source's clock."""
+    cycles: float
+    """How many times the head went there and back."""
+    amplitude_deg: float
+    """The largest swing, peak to peak."""
+
+
+GESTURE_COLUMNS = (
+    "id", "kind", "face_id", "start_s", "detected_s", "confidence",
+    "end_s", "cycles", "amplitude_deg",
+)  # fmt: skip
+
+
+class Recapped(Record):
+    """A gesture message that was sent earlier."""
+
+    topic: str
+    """The topic that it was sent on."""
+    age_s: float
+    """How long ago it was sent, by the sender's monotonic clock."""
+    message: dict[str, Any]
+    """The message itself."""
+
+
+class Recap(Message):
+    """A sender's recent gesture messages, so that a subscriber can fill a gap."""
+
+    sent: int = Field(ge=0)
+    """How many gesture messages this run has sent."""
+    events: list[Recapped]
+    """The latest of them, oldest first."""

@@ -1,0 +1,46 @@
+"""The topic table. Sockets, health checks, schemas and the protocol page all follow from it."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from headcue.messages.base import Message
+from headcue.messages.camera import Frame
+from headcue.messages.gesture import Gesture, GestureEnded, Recap
+from headcue.messages.pose import Landmarks, Poses
+from headcue.messages.robot import RobotState
+from headcue.messages.status import Heartbeat
+
+Lane = Literal["events", "frames"]
+"""Pictures have sockets of their own, so that a reader stalled on them loses no gesture."""
+
+M = TypeVar("M", bound=Message)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[M]):
+    """`rate_hz` is nominal, and None for a topic that is sent only when something happens."""
+
+    name: str
+    model: type[M]
+    lane: Lane
+    rate_hz: float | None
+    sender: str
+
+
+CAMERA_FRAME = Topic("camera.frame", Frame, "frames", 30, "grabber")
+POSE_LANDMARKS = Topic("pose.landmarks", Poses, "events", 30, "pose")
+FACE_POINTS = Topic("face.points", Landmarks, "events", 30, "pose")
+POSE_TRACKER = Topic("pose.tracker", Poses, "events", 30, "tracker")
+GESTURE_NOD = Topic("gesture.nod", Gesture, "events", None, "nod")
+GESTURE_SHAKE = Topic("gesture.shake", Gesture, "events", None, "nod")
+GESTURE_ENDED = Topic("gesture.ended", GestureEnded, "events", None, "nod")
+RECAP = Topic("recap.gestures", Recap, "events", 2, "nod")
+ROBOT_STATE = Topic("robot.state", RobotState, "events", 50, "actuator")
+ROBOT_FRAME = Topic("robot.frame", Frame, "frames", 10, "actuator")
+HEARTBEAT = Topic("status.heartbeat", Heartbeat, "events", 2, "every service")
+
+GESTURES: tuple[Topic[Any], ...] = (GESTURE_NOD, GESTURE_SHAKE, GESTURE_ENDED)
+
+TOPICS: dict[str, Topic[Any]] = {
+    topic.name: topic for topic in list(globals().values()) if isinstance(topic, Topic)
+}

@@ -1,0 +1,54 @@
+"""Messages to and from the two parts that ZeroMQ carries."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgpack
+from pydantic import ValidationError
+
+from headcue.messages.base import ENVELOPE, Message
+from headcue.messages.topics import TOPICS, M, Topic
+
+
+class MalformedMessageError(ValueError):
+    """The parts are not a message of their topic."""
+
+
+def as_map(message: Message) -> dict[str, Any]:
+    """The message as it is on the wire, where a field with no value is left out."""
+    return message.model_dump(exclude_none=True)
+
+
+def encode(topic: Topic[Any], message: Message) -> list[bytes]:
+    return [topic.name.encode(), msgpack.packb(as_map(message))]
+
+
+def validate(topic: Topic[M], fields: object) -> M:
+    try:
+        message = topic.model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = ".".join(map(str, first["loc"])) or "message"
+        raise MalformedMessageError(f"{topic.name}: {where}: {first['msg']}") from None
+    for name in ENVELOPE:
+        if name not in message.model_fields_set:
+            raise MalformedMessageError(f"{topic.name}: {name}: Field required")
+    return message
+
+
+def topic_of(parts: Sequence[bytes]) -> Topic[Any]:
+    name = parts[0][:80].decode(errors="replace")
+    if name not in TOPICS:
+        raise MalformedMessageError(f"unknown topic {name!r}")
+    return TOPICS[name]
+
+
+def decode(parts: Sequence[bytes]) -> tuple[Topic[Any], Message]:
+    topic = topic_of(parts)
+    if len(parts) != 2:
+        raise MalformedMessageError(f"{topic.name}: {len(parts)} parts, not 2")
+    try:
+        fields = msgpack.unpackb(parts[1])
+    except (ValueError, TypeError) as error:
+        raise MalformedMessageError(f"{topic.name}: not msgpack ({error})") from None
+    return topic, validate(topic, fields)

@@ -1,0 +1,1 @@
+"""Sockets, and the runner that gives them to a service."""

@@ -1,0 +1,1 @@
+"""Settings: one model, with a section for each service."""

@@ -1,0 +1,125 @@
+"""The whole settings model, and how it is read: a TOML file, then variables, then flags."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from headcue.config.bus import BusSettings
+from headcue.config.camera import CameraSettings
+from headcue.config.nod import NodSettings
+from headcue.config.pose import PoseSettings
+from headcue.errors import UserError
+
+PREFIX = "HEADCUE_"
+FILE_VARIABLE = "HEADCUE_CONFIG"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
+    )
+
+    version: Literal[1] = 1
+    bus: BusSettings = BusSettings()
+    camera: CameraSettings = CameraSettings()
+    pose: PoseSettings = PoseSettings()
+    nod: NodSettings = NodSettings()
+
+    def environment(self) -> dict[str, str]:
+        """This process's variables, changed so that a child gets exactly these settings."""
+        kept = {key: value for key, value in os.environ.items() if not _is_ours(key)}
+        return kept | {
+            PREFIX + name.upper(): section.model_dump_json(exclude_unset=True)
+            for name, section in self
+            if isinstance(section, BaseModel)
+        }
+
+
+def setting_names() -> list[str]:
+    """Every setting, as `section.key`."""
+    return [
+        f"{name}.{key}"
+        for name, field in Settings.model_fields.items()
+        for key in getattr(field.annotation, "model_fields", ())
+    ]
+
+
+def load_settings(file: Path | None = None, flags: Mapping[str, object] | None = None) -> Settings:
+    """`flags` are keyed `section.key`; one that is None was not given."""
+    if file is None and os.environ.get(FILE_VARIABLE):
+        file = Path(os.environ[FILE_VARIABLE])
+    values: dict[str, Any] = {}
+    _merge(values, _read_file(file) if file else {})
+    _merge(values, _read_variables())
+    for name, value in (flags or {}).items():
+        section, _, key = name.partition(".")
+        if not key:
+            raise _unknown(name)
+        if value is not None:
+            _merge(values, {section: {key: value}})
+    for section in values.keys() - Settings.model_fields.keys():
+        inner = values[section]
+        raise _unknown(
+            f"{section}.{min(inner, default='')}" if isinstance(inner, dict) else section
+        )
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            raise _unknown(name) from None
+        given = repr(first["input"])[:60]
+        raise UserError(f"The setting {name} cannot be {given}. {first['msg']}.") from None
+
+
+def _is_ours(variable: str) -> bool:
+    return variable.upper().startswith(PREFIX)
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{file} is not TOML in UTF-8: {error}. Correct it.") from None
+
+
+def _read_variables() -> dict[str, Any]:
+    # pydantic-settings passes over a variable whose section it does not know.
+    for variable in filter(_is_ours, os.environ):
+        name = variable[len(PREFIX) :].lower().replace("__", ".")
+        if variable != FILE_VARIABLE and name.partition(".")[0] not in Settings.model_fields:
+            spelt = PREFIX + _nearest(name).upper().replace(".", "__")
+            raise UserError(f"There is no setting {variable}. Did you mean {spelt}?")
+    try:
+        return EnvSettingsSource(Settings)()
+    except SettingsError as error:
+        raise UserError(f"Bad variable: {error}. Spell it {PREFIX}SECTION__KEY.") from None
+
+
+def _merge(values: dict[str, Any], newer: Mapping[str, Any]) -> None:
+    for key, value in newer.items():
+        key = key.lower()
+        if isinstance(value, dict) and isinstance(values.setdefault(key, {}), dict):
+            _merge(values[key], value)
+        else:
+            values[key] = value
+
+
+def _nearest(name: str) -> str:
+    names = setting_names()
+    key = name.rpartition(".")[2]
+    same_key = [known for known in names if known.partition(".")[2] == key]
+    return difflib.get_close_matches(name, same_key or names, n=1, cutoff=0)[0]
+
+
+def _unknown(name: str) -> UserError:
+    return UserError(f"There is no setting {name}. Did you mean {_nearest(name)}?")

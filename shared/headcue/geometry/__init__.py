@@ -1,0 +1,1 @@
+"""Angle conventions and the pinhole camera."""

@@ -1,0 +1,1 @@
+"""Pictures from files, streams and cameras."""

@@ -1,0 +1,5 @@
+"""`python -m headcue`."""
+
+from headcue.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Benchmarks: every figure in the manual comes from one of the suites here."""

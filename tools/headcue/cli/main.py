@@ -1,0 +1,21 @@
+"""The entry point."""
+
+import importlib
+import os
+import pkgutil
+import sys
+
+from headcue.cli import commands
+from headcue.cli.app import app
+from headcue.errors import UserError
+
+
+def main() -> None:
+    # The matrices here are small: BLAS's pool of threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}")
+    try:
+        app(prog_name="headcue")
+    except UserError as error:
+        sys.exit(f"headcue: {error}")
