@@ -45,6 +45,26 @@ GESTURE_COLUMNS = (
 )  # fmt: skip
 
 
+class FaceScores(Record):
+    """How much one head's latest motion looks like each gesture. At 1 it is announced."""
+
+    face_id: int
+    """Whose motion."""
+    nod: float
+    """The detector's score for a nod, divided by its threshold."""
+    shake: float
+    """The same for a shake."""
+
+
+class Scores(Message):
+    """The detector's view of one frame, for display."""
+
+    time_s: float
+    """Seconds on the source's own clock."""
+    faces: list[FaceScores]
+    """Empty when nobody is seen."""
+
+
 class Recapped(Record):
     """A gesture message that was sent earlier."""
 

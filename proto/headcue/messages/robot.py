@@ -16,3 +16,10 @@ class RobotState(Message):
     """Positive down."""
     mode: Mode
     """What the robot does about the person."""
+
+
+class RobotCommand(Message):
+    """An order to the actuator."""
+
+    action: str
+    """What to do."""

@@ -5,9 +5,10 @@ from typing import Any, Generic, Literal, TypeVar
 
 from headcue.messages.base import Message
 from headcue.messages.camera import Frame
-from headcue.messages.gesture import Gesture, GestureEnded, Recap
+from headcue.messages.gesture import Gesture, GestureEnded, Recap, Scores
+from headcue.messages.panorama import PanoramaCommand, PanoramaState
 from headcue.messages.pose import Landmarks, Poses
-from headcue.messages.robot import RobotState
+from headcue.messages.robot import RobotCommand, RobotState
 from headcue.messages.status import Heartbeat
 
 Lane = Literal["events", "frames"]
@@ -37,6 +38,11 @@ GESTURE_ENDED = Topic("gesture.ended", GestureEnded, "events", None, "nod")
 RECAP = Topic("recap.gestures", Recap, "events", 2, "nod")
 ROBOT_STATE = Topic("robot.state", RobotState, "events", 50, "actuator")
 ROBOT_FRAME = Topic("robot.frame", Frame, "frames", 10, "actuator")
+ROBOT_COMMAND = Topic("robot.command", RobotCommand, "events", None, "anyone")
+PANORAMA_COMMAND = Topic("panorama.command", PanoramaCommand, "events", None, "anyone")
+PANORAMA_STATE = Topic("panorama.state", PanoramaState, "events", 2, "panorama")
+PANORAMA_PREVIEW = Topic("panorama.preview", Frame, "frames", None, "panorama")
+DETECTOR_SCORES = Topic("detector.scores", Scores, "events", 30, "nod")
 HEARTBEAT = Topic("status.heartbeat", Heartbeat, "events", 2, "every service")
 
 GESTURES: tuple[Topic[Any], ...] = (GESTURE_NOD, GESTURE_SHAKE, GESTURE_ENDED)

@@ -10,10 +10,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from headcue.config.actuator import ActuatorSettings
 from headcue.config.bus import BusSettings
 from headcue.config.camera import CameraSettings
+from headcue.config.gateway import GatewaySettings
 from headcue.config.nod import NodSettings
+from headcue.config.panorama import PanoramaSettings
 from headcue.config.pose import PoseSettings
+from headcue.config.tracker import TrackerSettings
 from headcue.errors import UserError
 
 PREFIX = "HEADCUE_"
@@ -30,6 +34,10 @@ class Settings(BaseSettings):
     camera: CameraSettings = CameraSettings()
     pose: PoseSettings = PoseSettings()
     nod: NodSettings = NodSettings()
+    tracker: TrackerSettings = TrackerSettings()
+    actuator: ActuatorSettings = ActuatorSettings()
+    panorama: PanoramaSettings = PanoramaSettings()
+    gateway: GatewaySettings = GatewaySettings()
 
     def environment(self) -> dict[str, str]:
         """This process's variables, changed so that a child gets exactly these settings."""
