@@ -1,10 +1,26 @@
 """The robot's head."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from headcue.messages.base import Message
+from pydantic import Field, model_validator
+
+from headcue.messages.base import Message, Record
 
 Mode = Literal["off", "nod-back", "imitate"]
+Action = Literal["mode", "nod", "shake", "look", "home", "centre", "stop", "release"]
+Activity = Literal["resting", "following", "holding", "looking", "nodding", "shaking"]
+
+COMMAND_LIFE_S = 1.0
+"""A command whose `stamp` is further than this from the actuator's clock is refused."""
+
+
+class Answer(Record):
+    """What became of a command."""
+
+    id: str
+    """The command's `id`."""
+    refusal: str | None = None
+    """Why it was not carried out, in words. Absent if it was accepted."""
 
 
 class RobotState(Message):
@@ -16,10 +32,58 @@ class RobotState(Message):
     """Positive down."""
     mode: Mode
     """What the robot does about the person."""
+    measured: bool = True
+    """False when the angles are the commanded ones, because the robot reports none."""
+    connected: bool = True
+    """False while the robot is out of reach. The angles are then the last ones known."""
+    stopped: bool = False
+    """True from a `stop` command until a `release`."""
+    activity: Activity = "resting"
+    """What the head is doing."""
+    face_id: int | None = None
+    """The person whom the robot keeps to."""
+    commanded_pan_deg: float | None = None
+    """The pan that the driver was last given."""
+    commanded_tilt_deg: float | None = None
+    """The tilt that the driver was last given."""
+    camera_in_head: bool = False
+    """True when the camera that watches the person moves with this head."""
+    camera_delay_s: float = Field(default=0, ge=-1, le=1)
+    """That camera's pictures show where the head was this long before their `stamp`."""
+    profile: str = Field(default="", max_length=200)
+    """The name of the robot's profile."""
+    answers: list[Answer] | None = None
+    """What became of the commands of the last second that had an `id`."""
 
 
 class RobotCommand(Message):
-    """An order to the actuator."""
+    """An order to the actuator. `stamp` is when it was given: all but `stop` expire in 1 s."""
 
-    action: str
-    """What to do."""
+    action: Action
+    """`mode` sets the mode. `nod` and `shake` are played once, on top of other motion. `look`
+    turns to the given angles, and `home` ends a look. `centre` takes the person's present pose as
+    neutral. `stop` holds the head still until `release`."""
+    id: str | None = Field(default=None, max_length=64)
+    """Optional. If given, `robot.state` lists the command under `answers`."""
+    mode: Mode | None = None
+    """For `mode`: the new mode."""
+    pan_deg: float | None = Field(default=None, ge=-360, le=360)
+    """For `look`: positive to the robot's left. If absent, the pan stays."""
+    tilt_deg: float | None = Field(default=None, ge=-360, le=360)
+    """For `look`: positive down. If absent, the tilt stays."""
+    hold_s: float | None = Field(default=None, ge=0, le=3600)
+    """For `look`: how long to stay there. If absent, until `home`, `mode` or another `look`."""
+    speed_deg_s: float | None = Field(default=None, ge=1, le=1000)
+    """For `look`: how fast to turn. The robot's own limit still holds."""
+    amplitude_deg: float | None = Field(default=None, ge=1, le=45)
+    """For `nod` and `shake`: the swing, peak to peak."""
+    cycles: int | None = Field(default=None, ge=1, le=10)
+    """For `nod` and `shake`: how many times there and back."""
+
+    @model_validator(mode="after")
+    def _has_what_its_action_needs(self) -> Self:
+        if self.action == "mode" and self.mode is None:
+            raise ValueError("the action mode needs a mode")
+        if self.action == "look" and self.pan_deg is None and self.tilt_deg is None:
+            raise ValueError("the action look needs pan_deg or tilt_deg")
+        return self

@@ -1,0 +1,1 @@
+"""What the services that meet a moving robot head share."""

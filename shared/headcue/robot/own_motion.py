@@ -1,0 +1,82 @@
+"""Taking the robot's own motion out of what a camera in its head sees."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
+from headcue.messages.pose import Face, Poses
+from headcue.messages.robot import RobotState
+from headcue.robot.joints import JointHistory
+
+MAX_WAIT_S = 0.25
+"""How long a pose waits for its joints. Longer suits slow feedback, and delays gestures once when
+the actuator dies."""
+MAX_WAITING = 64
+
+
+def turned(face: Face, rotation: Array) -> Face:
+    """The face's angles and position in other axes. Its pixels stay those of the picture."""
+    angles = head_angles(rotation @ head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg))
+    position = (rotation @ (face.x_mm, face.y_mm, face.z_mm)).tolist()
+    names = ("yaw_deg", "pitch_deg", "roll_deg", "x_mm", "y_mm", "z_mm")
+    return face.model_copy(update=dict(zip(names, (*angles, *position), strict=True)))
+
+
+class OwnMotion:
+    """Give `push` every `robot.state` and every pose message, and use the poses that it returns.
+
+    They come back in order, as a camera that never moved would have seen them. Unless the state
+    says that the camera is in the head, they come back at once and unchanged. Otherwise each waits
+    for the state that follows its capture.
+    """
+
+    def __init__(self) -> None:
+        self._history = JointHistory()
+        self._waiting: deque[Poses] = deque()
+        self._in_head = False
+        self._delay_s = 0.0
+        self._camera_to_still: Array = np.eye(3)
+        self._robot_to_still: Array | None = None
+
+    def push(self, message: Poses | RobotState) -> list[Poses]:
+        if isinstance(message, RobotState):
+            self._in_head, self._delay_s = message.camera_in_head, message.camera_delay_s
+            if self._in_head:
+                self._history.add(message)
+        elif self._in_head or self._waiting:
+            self._waiting.append(message)
+        else:
+            return [message]
+        return list(self._release())
+
+    def flush(self) -> list[Poses]:
+        """The poses that are still waiting, at the end of the input."""
+        poses = [self._steadied(poses) for poses in self._waiting]
+        self._waiting.clear()
+        return poses
+
+    def _release(self) -> Iterator[Poses]:
+        while self._waiting and not self._joints_are_due():
+            yield self._steadied(self._waiting.popleft())
+
+    def _joints_are_due(self) -> bool:
+        newest = self._history.newest_stamp
+        if not self._in_head or newest is None or len(self._waiting) > MAX_WAITING:
+            return False
+        oldest, latest = (self._waiting[end].stamp - self._delay_s for end in (0, -1))
+        return newest < oldest and latest < newest + MAX_WAIT_S
+
+    def _steadied(self, poses: Poses) -> Poses:
+        joints = self._history.at(poses.stamp - self._delay_s)
+        if joints is None:
+            self._robot_to_still = None  # a robot that nobody commands holds still
+        else:
+            camera_to_robot = robot_rotation(*joints)
+            if self._robot_to_still is None:  # so that the joints' arrival is no jump in the pose
+                self._robot_to_still = self._camera_to_still @ camera_to_robot.T
+            self._camera_to_still = self._robot_to_still @ camera_to_robot
+        faces = [turned(face, self._camera_to_still) for face in poses.faces]
+        return poses.model_copy(update={"faces": faces})
