@@ -1,0 +1,1 @@
+"""Nods and shakes from head poses."""

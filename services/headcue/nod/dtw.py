@@ -1,0 +1,183 @@
+"""Online subsequence dynamic time warping against prototypes (Wall et al. 2017, III-C to G)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headcue.arrays import Array, kernel
+from headcue.nod.scorer import AGE_S, CONFIDENCE, HOLD, TRIGGER
+from headcue.nod.velocity import KINDS, SLOPE_TAPS, slopes
+
+RATE_HZ = 30.0
+MAX_RUN = 2
+"""Steps that a warping path may take in one direction (III-E)."""
+MIN_SWING_DEG = 1.0
+"""Smaller smoothed motion never matches. Lower finds subtler nods, and jitter."""
+MIN_SWING_JITTERS = 3.5
+"""The same floor in standard deviations of the pose's own jitter, if that is higher."""
+JITTER_SAMPLES = 60
+"""The memory of that estimate. Shorter follows changes of light, and is less steady."""
+SUSTAIN_SAMPLES = 60
+"""How long motion may prolong a gesture after its last match. Longer merges neighbours."""
+SUSTAIN_SHARE = 0.2
+"""Motion prolongs it while above this share of its top speed. Higher splits fading nods."""
+
+
+@dataclass(frozen=True)
+class Prototype:
+    axis: int
+    slopes_deg: Array
+    """(length,) the derivative of one labelled gesture."""
+    thresholds: Array
+    """The highest cost that matches, at sensitivities spread evenly from 0 to 1."""
+
+    def threshold(self, sensitivity: float) -> float:
+        levels = np.linspace(0, 1, len(self.thresholds))
+        return float(np.interp(sensitivity, levels, self.thresholds))
+
+
+@dataclass(frozen=True)
+class DtwModel:
+    prototypes: Sequence[Prototype]
+    rate_hz: float = RATE_HZ
+
+    def scorer(self, sensitivity: float) -> "DtwScorer":
+        return DtwScorer(self.prototypes, sensitivity)
+
+
+class Matcher:
+    """One column of the accumulated cost matrix for one prototype, and the latest slopes."""
+
+    def __init__(self, prototype_deg: Array, threshold: float) -> None:
+        self.threshold = threshold
+        self._prototype_deg = prototype_deg
+        self._costs = np.full(len(prototype_deg), np.inf)
+        self._paths = np.zeros((2, len(prototype_deg)), np.int64)
+        self._window_deg = np.zeros(len(prototype_deg))
+
+    def push(self, slopes_deg: Array, floors_deg: Array) -> tuple[Array, Array]:
+        """The normalised cost of the best match that ends at each sample, and its length."""
+        return _match(
+            slopes_deg, floors_deg, self._prototype_deg, self.threshold,
+            self._costs, self._paths, self._window_deg,
+        )  # fmt: skip
+
+
+class Axis:
+    """The motion about one axis, prepared for matching."""
+
+    def __init__(self) -> None:
+        self._recent_deg = np.zeros(SLOPE_TAPS)
+        self._jitter = np.zeros(4)
+        self._sustained = np.array([np.inf, 0.0])
+
+    def push(self, steps_deg: Array) -> tuple[Array, Array]:
+        """The slope at each of (n,) samples, and the smallest swing that counts there."""
+        return slopes(steps_deg, self._recent_deg), _floors(steps_deg, self._jitter)
+
+    def holds(self, triggers: Array, slopes_deg: Array) -> Array:
+        """The paper reports each cycle. This joins them into one gesture."""
+        return _sustain(triggers, slopes_deg, self._sustained)
+
+
+class DtwScorer:
+    def __init__(self, prototypes: Sequence[Prototype], sensitivity: float) -> None:
+        self._axes = [Axis() for _ in KINDS]
+        self._matchers = [
+            [Matcher(p.slopes_deg, p.threshold(sensitivity)) for p in prototypes if p.axis == axis]
+            for axis in range(len(KINDS))
+        ]
+
+    def push(self, steps_deg: Array) -> Array:
+        scores = np.zeros((len(steps_deg), len(KINDS), 4))
+        for index, (axis, matchers) in enumerate(zip(self._axes, self._matchers, strict=True)):
+            slopes_deg, floors_deg = axis.push(steps_deg[:, index].copy())
+            for matcher in matchers:
+                _keep_best(*matcher.push(slopes_deg, floors_deg), matcher.threshold, scores, index)
+            scores[:, index, HOLD] = axis.holds(scores[:, index, TRIGGER].copy(), slopes_deg)
+        return scores
+
+
+@kernel
+def _match(
+    slopes_deg: Array,
+    floors_deg: Array,
+    prototype_deg: Array,
+    threshold: float,
+    costs: Array,
+    paths: Array,
+    window_deg: Array,
+) -> tuple[Array, Array]:
+    """Equation 2, a column at a time, with the slope limit, normalisation and reset.
+
+    `paths` holds each cell's length in samples, and its latest run of steps: positive along the
+    input, negative along the prototype. Costs are also divided by the prototype's length, so that
+    they compare between prototypes, and are infinite where the swing is under its floor.
+    """
+    size = len(prototype_deg)
+    result, result_lengths = np.full(len(slopes_deg), np.inf), np.zeros(len(slopes_deg), np.int64)
+    lengths, runs = paths[0], paths[1]
+    for sample in range(len(slopes_deg)):
+        slope = slopes_deg[sample]
+        diagonal, diagonal_length = costs[0], lengths[0]
+        costs[0], lengths[0], runs[0] = abs(slope - prototype_deg[0]), 1, 0
+        for i in range(1, size):
+            best, length, run = diagonal, diagonal_length + 1, 0
+            diagonal, diagonal_length = costs[i], lengths[i]
+            if costs[i] < best and runs[i] < MAX_RUN:
+                best, length, run = costs[i], lengths[i] + 1, max(runs[i], 0) + 1
+            if costs[i - 1] < best and runs[i - 1] > -MAX_RUN:
+                best, length, run = costs[i - 1], lengths[i - 1], min(runs[i - 1], 0) - 1
+            costs[i], lengths[i], runs[i] = best + abs(slope - prototype_deg[i]), length, run
+        angle = squares = low = high = rise = fall = 0.0
+        for i in range(size):
+            window_deg[i] = window_deg[i + 1] if i + 1 < size else slope
+            angle += window_deg[i]
+            squares += window_deg[i] ** 2
+            low, high = min(low, angle), max(high, angle)
+            rise, fall = max(rise, angle - low), max(fall, high - angle)
+        variance = squares / size - (angle / size) ** 2
+        if max(rise, fall) >= floors_deg[sample] and variance > 1e-9:
+            result[sample] = costs[-1] / (size * np.sqrt(variance))
+            result_lengths[sample] = lengths[-1]
+            if result[sample] <= threshold:
+                costs[:] = np.inf
+    return result, result_lengths
+
+
+@kernel
+def _floors(steps_deg: Array, state: Array) -> Array:
+    """`state` is the last two steps, the jitter, and how many samples it stems from."""
+    floors_deg = np.empty(len(steps_deg))
+    for sample in range(len(steps_deg)):
+        # White noise of unit SD has a mean absolute third difference of 3.57.
+        jitter_deg = abs(steps_deg[sample] - 2 * state[0] + state[1]) / 3.57
+        state[0], state[1] = steps_deg[sample], state[0]
+        state[3] = min(state[3] + 1, JITTER_SAMPLES)
+        state[2] += (jitter_deg - state[2]) / state[3]
+        floors_deg[sample] = max(MIN_SWING_DEG, MIN_SWING_JITTERS * state[2])
+    return floors_deg
+
+
+@kernel
+def _keep_best(costs: Array, lengths: Array, threshold: float, scores: Array, axis: int) -> None:
+    for sample in range(len(costs)):
+        trigger = threshold / max(costs[sample], 1e-6)
+        if trigger > scores[sample, axis, TRIGGER]:
+            scores[sample, axis, TRIGGER] = trigger
+            scores[sample, axis, AGE_S] = (lengths[sample] + SLOPE_TAPS // 2) / RATE_HZ
+            scores[sample, axis, CONFIDENCE] = trigger / (1 + trigger)
+
+
+@kernel
+def _sustain(triggers: Array, slopes_deg: Array, state: Array) -> Array:
+    """`state` is the samples since the last match, and the top speed, which fades."""
+    holds = np.zeros(len(triggers))
+    for sample in range(len(triggers)):
+        speed = abs(slopes_deg[sample])
+        state[0] = 0 if triggers[sample] >= 1 else state[0] + 1
+        state[1] = max(state[1] * (1 - 1 / SUSTAIN_SAMPLES), speed)
+        if state[0] == 0 or (state[0] < SUSTAIN_SAMPLES and speed > SUSTAIN_SHARE * state[1]):
+            holds[sample] = 1
+    return holds

@@ -1,0 +1,55 @@
+"""The model files of both detectors."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.config.nod import NodSettings
+from headcue.errors import UserError
+from headcue.files.model import load_model, save_model
+from headcue.nod.dtw import DtwModel, Prototype
+from headcue.nod.scorer import Model
+
+FORMAT, VERSION = "headcue gesture model", 1
+SHIPPED = Path(__file__).parent / "models"
+
+
+def load(settings: NodSettings) -> Model:
+    path = settings.model or SHIPPED / f"{settings.detector}.npz"
+    arrays = load_model(path, FORMAT, VERSION, ["detector"])
+    try:
+        return _prototypes(arrays, settings.prototypes)
+    except (KeyError, ValueError, TypeError, IndexError):
+        raise UserError(
+            f"{path} is damaged: its arrays do not fit together. Train it again."
+        ) from None
+
+
+def save_prototypes(path: Path, forms: Mapping[str, Sequence[Prototype]]) -> None:
+    """`forms` is keyed by the values of the setting `nod.prototypes`."""
+    prototypes = [prototype for form in forms.values() for prototype in form]
+    arrays = {
+        "detector": np.array("dtw"),
+        "forms": np.array([name for name, form in forms.items() for _ in form]),
+        "axes": np.array([prototype.axis for prototype in prototypes]),
+        "thresholds": np.array([prototype.thresholds for prototype in prototypes]),
+        **{f"slopes_deg_{index}": p.slopes_deg for index, p in enumerate(prototypes)},
+    }
+    save_model(path, FORMAT, VERSION, arrays)
+
+
+def _prototypes(arrays: Mapping[str, Array], form: str) -> DtwModel:
+    prototypes = [
+        Prototype(
+            int(arrays["axes"][index]),
+            arrays[f"slopes_deg_{index}"].astype(np.float64),
+            arrays["thresholds"][index].astype(np.float64),
+        )
+        for index in np.flatnonzero(arrays["forms"] == form)
+    ]
+    rows = [row for p in prototypes for row in (p.slopes_deg, p.thresholds)]
+    if not rows or any(row.ndim != 1 or len(row) < 2 for row in rows):
+        raise ValueError
+    return DtwModel(prototypes)

@@ -1,0 +1,124 @@
+"""One face's gestures, for as long as its poses are unbroken."""
+
+from array import array
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.messages.gesture import GestureKind
+from headcue.nod.episodes import Episodes, swings
+from headcue.nod.scorer import AGE_S, CONFIDENCE, TRIGGER, Model
+from headcue.nod.velocity import KINDS, Resampler
+
+MAX_AGE_S = 4.0
+"""How long before its announcement a gesture may have begun. That much motion is kept."""
+
+Pose = tuple[float, float, float, float]
+"""time_s, yaw_deg, pitch_deg, roll_deg."""
+
+
+@dataclass
+class Episode:
+    """A gesture. The last three fields are filled in when it is over."""
+
+    kind: GestureKind
+    face_id: int
+    start_s: float
+    detected_s: float
+    confidence: float
+    first_sample: int
+    id: int = 0
+    end_s: float = field(init=False)
+    cycles: float = field(init=False)
+    amplitude_deg: float = field(init=False)
+
+
+class Change(NamedTuple):
+    frame: int
+    """The number of the frame that brought it about."""
+    announced: bool
+    """Otherwise it ended."""
+    episode: Episode
+
+
+class Track:
+    def __init__(self, face_id: int, first: Pose, model: Model, sensitivity: float) -> None:
+        self.face_id = face_id
+        self.last = first
+        self.triggers = [0.0, 0.0]
+        self._resampler = Resampler(model.rate_hz, np.array(first))
+        self._scorer = model.scorer(sensitivity)
+        self._episodes = Episodes(model.rate_hz)
+        self._memory = round(MAX_AGE_S * model.rate_hz)
+        self._poses: list[Pose] = []
+        self._frames: list[int] = []
+        self._steps_deg = array("d")  # both axes in turn, from sample `_kept_from` on
+        self._kept_from = 0
+        self._open: dict[int, Episode] = {}
+        self._free_from = [0, 0]
+
+    def add(self, frame: int, pose: Pose) -> None:
+        self.last = pose
+        self._poses.append(pose)
+        self._frames.append(frame)
+
+    def advance(self) -> list[Change]:
+        """Work through the poses added since the last call."""
+        if not self._poses:
+            return []
+        poses, frames, self._poses, self._frames = self._poses, self._frames, [], []
+        first = self._resampler.count
+        steps_deg, rows = self._resampler.push(np.array(poses))
+        if not len(rows):
+            return []
+        self._steps_deg.frombytes(steps_deg.tobytes())
+        scores = self._scorer.push(steps_deg)
+        self.triggers = scores[-1, :, TRIGGER].tolist()
+        changes = []
+        for index, axis, announced in self._episodes.push(scores).tolist():
+            row, sample = rows[index], first + index
+            if announced:
+                episode = self._begin(axis, sample, poses[row][0], scores[index, axis])
+            elif axis in self._open:
+                episode = self._end(axis, sample - self._episodes.patience)
+            else:
+                continue
+            changes.append(Change(frames[row], bool(announced), episode))
+        self._forget()
+        return changes
+
+    def interrupt(self, frame: int) -> list[Change]:
+        """End what is open. Should the poses go on, the same gesture is not announced again."""
+        changes = self.advance()
+        newest = self._resampler.count - 1
+        return changes + [Change(frame, False, self._end(a, newest)) for a in sorted(self._open)]
+
+    def _begin(self, axis: int, sample: int, detected_s: float, scores: Array) -> Episode:
+        age = min(round(scores[AGE_S] * self._resampler.rate_hz), self._memory)
+        first = max(sample + 1 - max(age, 1), self._free_from[axis])
+        start_s = min(self._resampler.time_s(first - 1), detected_s)
+        confidence = float(scores[CONFIDENCE])
+        episode = Episode(KINDS[axis], self.face_id, start_s, detected_s, confidence, first)
+        self._open[axis] = episode
+        return episode
+
+    def _end(self, axis: int, last_sample: int) -> Episode:
+        episode = self._open.pop(axis)
+        begin, end = episode.first_sample - self._kept_from, last_sample + 1 - self._kept_from
+        steps_deg = self._steps_deg[2 * begin + axis : 2 * end : 2]
+        sizes_deg, stop = swings(list(accumulate(steps_deg, initial=0.0)))
+        self._free_from[axis] = episode.first_sample + stop
+        episode.end_s = self._resampler.time_s(episode.first_sample + stop - 1)
+        episode.cycles = len(sizes_deg) / 2
+        episode.amplitude_deg = max(sizes_deg, default=0.0)
+        return episode
+
+    def _forget(self) -> None:
+        needed = [episode.first_sample for episode in self._open.values()]
+        keep_from = min([self._resampler.count - self._memory, *needed])
+        if keep_from > self._kept_from:
+            del self._steps_deg[: 2 * (keep_from - self._kept_from)]
+            self._kept_from = keep_from

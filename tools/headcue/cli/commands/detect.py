@@ -1,0 +1,68 @@
+"""`headcue detect`."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headcue.cli.app import Config, Output, Sets, app, settings_from
+
+
+class DetectorChoice(StrEnum):
+    learned = "learned"
+    dtw = "dtw"
+
+
+DetectorOption = Annotated[DetectorChoice | None, typer.Option(help="By default, learned.")]
+Sensitivity = Annotated[float | None, typer.Option(help="From 0 to 1. By default, 0.5.")]
+ModelFile = Annotated[Path | None, typer.Option(help="A file from `headcue train gestures`.")]
+
+
+@app.command()
+def detect(
+    source: Annotated[
+        Path, typer.Argument(metavar="INPUT", help="A video, a recording or a pose table.")
+    ],
+    output: Output,
+    detector: DetectorOption = None,
+    sensitivity: Sensitivity = None,
+    model: ModelFile = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the angles, with gestures marked.")
+    ] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Find the nods and shakes in a file, and write a row for each."""
+    from headcue.cli.progress import progress
+    from headcue.files.output import write_table
+    from headcue.messages.gesture import GESTURE_COLUMNS, GestureEnded
+    from headcue.offline.gestures import detect_gestures
+    from headcue.offline.inputs import read_poses
+
+    flags = {
+        "nod.detector": detector and detector.value,
+        "nod.sensitivity": sensitivity,
+        "nod.model": model,
+    }
+    settings = settings_from(config, sets, flags)
+    poses = progress(read_poses(source, settings), source.name)
+    if plot:
+        from headcue.offline.plot import AnglePlot
+
+        picture = AnglePlot(plot)
+        poses = picture.watch(poses)
+    gestures: list[GestureEnded] = []
+
+    def rows() -> Iterator[list[object]]:  # lazy, so that a bad output is refused at once
+        gestures.extend(sorted(detect_gestures(poses, settings), key=lambda g: int(g.id)))
+        for gesture in gestures:
+            yield [getattr(gesture, column) for column in GESTURE_COLUMNS]
+
+    write_table(output, GESTURE_COLUMNS, rows(), [source])
+    if plot:
+        picture.save(gestures, [source, output])
+    nods = sum(gesture.kind == "nod" for gesture in gestures)
+    print(f"Nods: {nods}. Shakes: {len(gestures) - nods}. Written to {output}.")

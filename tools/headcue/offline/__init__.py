@@ -1,0 +1,1 @@
+"""Work on files, with the same classes that run live."""

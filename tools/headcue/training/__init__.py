@@ -1,0 +1,1 @@
+"""Fitting the models that headcue ships, and those that users make from their own data."""

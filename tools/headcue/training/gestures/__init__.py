@@ -1,0 +1,1 @@
+"""Fitting the gesture detectors to labelled pose tables."""
