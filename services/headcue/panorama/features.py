@@ -1,0 +1,81 @@
+"""Which photos overlap, with no angles to go by (Brown and Lowe 2007, sections 2 and 3)."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.panorama.view import View
+
+FEATURES = 900
+CONTRAST = 0.015
+"""Well under SIFT's usual 0.04, for walls and water. The strongest features are kept anyway."""
+CANDIDATES = 10
+"""How many other photos each is matched with, which keeps the work linear in their number."""
+RATIO = 0.8
+"""Lowe's test: a match must be this much nearer than the next best."""
+MIN_MATCHES = 8
+TOLERANCE = 0.008
+"""Of a homography, as a share of the picture's longer side."""
+
+
+class Match(NamedTuple):
+    """Spots that one homography takes from the first view to the second."""
+
+    pair: tuple[int, int]
+    first_px: Array
+    second_px: Array
+
+
+def match_views(views: Sequence[View], wanted: Collection[int]) -> list[Match]:
+    """The matches that involve a `wanted` view."""
+    features = [_features(view.grey) for view in views]
+    tolerance_px = TOLERANCE * max(views[0].grey.shape)
+    matches = []
+    for first, second in _candidates([descriptors for _, descriptors in features], wanted):
+        (first_px, first_looks), (second_px, second_looks) = features[first], features[second]
+        likeness = first_looks @ second_looks.T
+        rows, best = np.arange(len(likeness)), likeness.argmax(axis=1)
+        mutual = likeness.argmax(axis=0)[best] == rows
+        nearest = 1 - likeness[rows, best]
+        likeness[rows, best] = 0
+        clear = mutual & (nearest < RATIO**2 * (1 - likeness.max(axis=1)))
+        # SIFT repeats a spot for each of its orientations, which is no further evidence.
+        spots = np.unique(np.hstack([first_px[clear], second_px[best[clear]]]), axis=0)
+        if len(spots) >= MIN_MATCHES:
+            _, inliers = cv2.findHomography(spots[:, :2], spots[:, 2:], cv2.RANSAC, tolerance_px)
+            if inliers is not None and inliers.sum() >= MIN_MATCHES:
+                spots = spots[inliers.ravel() > 0]
+                matches.append(Match((first, second), spots[:, :2], spots[:, 2:]))
+    return matches
+
+
+def _features(grey: Array) -> tuple[Array, Array]:
+    """Pixels, and RootSIFT descriptors of unit length (Arandjelović and Zisserman 2012)."""
+    sift = cv2.SIFT.create(FEATURES, contrastThreshold=CONTRAST)
+    points, descriptors = sift.detectAndCompute(grey, None)
+    if not points:
+        return np.zeros((0, 2)), np.zeros((0, 128), np.float32)
+    looks = np.asarray(descriptors, np.float32)
+    return np.array([p.pt for p in points]), np.sqrt(looks / (looks.sum(axis=1)[:, None] + 1e-6))
+
+
+def _candidates(descriptors: Sequence[Array], wanted: Collection[int]) -> list[tuple[int, int]]:
+    """Each photo, with those where most of its features have a near neighbour."""
+    usable = [index for index, looks in enumerate(descriptors) if len(looks) >= MIN_MATCHES]
+    if len(usable) < 2:
+        return []
+    owner = np.repeat(usable, [len(descriptors[index]) for index in usable])
+    cv2.setRNGSeed(0)  # the trees are random
+    everything = np.vstack([descriptors[index] for index in usable])
+    trees = cv2.flann.Index(everything, {"algorithm": 1, "trees": 2})
+    pairs = set()
+    for index in set(usable).intersection(wanted):
+        nearest, distance = trees.knnSearch(descriptors[index], 6, params={"checks": 32})
+        distinct = 1 - distance / (distance[:, -1:] + 1e-9)
+        votes = np.bincount(owner[nearest].ravel(), distinct.ravel() ** 2, len(descriptors))
+        others = sorted((other for other in usable if other != index), key=lambda o: -votes[o])
+        pairs |= {(min(index, other), max(index, other)) for other in others[:CANDIDATES]}
+    return sorted(pairs)

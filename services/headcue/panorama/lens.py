@@ -1,0 +1,69 @@
+"""The camera that all views share."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.geometry.camera import Camera
+
+_MIN_DEPTH = 0.05  # rays beside or behind the camera land far outside the picture
+
+
+class Lens(NamedTuple):
+    """A pinhole with radial distortion in the division model, which inverts in closed form.
+
+    A pixel at radius r, in half diagonals, sees what a pinhole would show at
+    r / (1 + distortion * r²). Barrel distortion is negative.
+    """
+
+    camera: Camera
+    distortion: float = 0.0
+
+    @property
+    def half_diagonal_px(self) -> float:
+        return math.hypot(self.camera.width, self.camera.height) / 2
+
+    @property
+    def half_diagonal_rad(self) -> float:
+        return math.atan2(self.half_diagonal_px / (1 + self.distortion), self.camera.focal_px)
+
+    def changed(self, log_focal: float, distortion: float) -> "Lens":
+        camera = self.camera._replace(focal_px=self.camera.focal_px * math.exp(log_focal))
+        return Lens(camera, min(max(self.distortion + distortion, -0.6), 0.2))
+
+    def resized(self, width: int, height: int) -> "Lens":
+        """The same lens, for the same picture at another size."""
+        scale = max(width, height) / max(self.camera.width, self.camera.height)
+        return Lens(Camera(width, height, self.camera.focal_px * scale), self.distortion)
+
+    def rays(self, pixels: Array) -> Array:
+        """(..., 2) pixels to (..., 3) directions in camera axes, not of unit length."""
+        rays = self.camera.rays(pixels)
+        rays[..., 2] += self._bend * (rays[..., 0] ** 2 + rays[..., 1] ** 2)
+        return rays
+
+    def project(self, rays: Array) -> Array:
+        """(..., 3) directions in camera axes to (..., 2) pixels."""
+        x, y, z = rays[..., 0], rays[..., 1], np.maximum(rays[..., 2], _MIN_DEPTH)
+        root = np.sqrt(np.maximum(z * z - 4 * self._bend * (x * x + y * y), 0))
+        scale = 2 * self.camera.focal_px / (z + root)
+        centre_x, centre_y = self.camera.centre_px
+        return np.stack([x * scale + centre_x, y * scale + centre_y], axis=-1)
+
+    def margin_px(self, pixels: Array) -> Array:
+        """How far inside the picture each pixel lies: negative outside."""
+        centre_x, centre_y = self.camera.centre_px
+        across, down = np.abs(pixels[..., 0] - centre_x), np.abs(pixels[..., 1] - centre_y)
+        return np.asarray(np.minimum(centre_x - across, centre_y - down))
+
+    def grid(self, count: int) -> Array:
+        """(count², 2) pixels, spread evenly over the picture."""
+        steps = (np.arange(count) + 0.5) / count
+        x, y = np.meshgrid(steps * self.camera.width, steps * self.camera.height)
+        return np.stack([x.ravel(), y.ravel()], axis=-1) - 0.5
+
+    @property
+    def _bend(self) -> float:
+        return self.distortion * (self.camera.focal_px / self.half_diagonal_px) ** 2

@@ -1,0 +1,96 @@
+"""The panorama at full resolution, painted one photo at a time."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.panorama.canvas import Box, Grid, bounds
+from headcue.panorama.lens import Lens
+from headcue.panorama.view import sample
+
+STRIP_PX = 512
+"""A photo is painted in strips this wide, which bounds the memory beside the picture itself."""
+_FULL_WEIGHT = 200
+
+
+class Picture(NamedTuple):
+    """Pan falls to the right, and tilt grows downwards. What nobody saw is black."""
+
+    image: Array
+    px_per_deg: float
+    left_pan_deg: float
+    top_tilt_deg: float
+
+
+class Sheet:
+    """Covers `frame`, with each of its cells `cell_px` across."""
+
+    def __init__(self, grid: Grid, frame: Box, cell_px: int) -> None:
+        self._grid, self._frame, self._cell_px = grid, frame, cell_px
+        self._image = np.zeros((frame.height * cell_px, frame.width * cell_px, 3), np.uint8)
+        self._weight = np.zeros(self._image.shape[:2], np.uint8)
+
+    def paint(
+        self, photo: Array, rotation: Array, lens: Lens, box: Box, own: Array, lift: Array
+    ) -> None:
+        """`own` marks the cells of `box` that the photo is to fill, and `lift` is added to it."""
+        frame = self._frame
+        # In the frame's cells, with a rim of one that the interpolation reads.
+        rows = np.arange(frame.top - 1, frame.top + frame.height + 1).clip(0, self._grid.rows - 1)
+        columns = np.arange(frame.left - 1, frame.left + frame.width + 1) - box.left
+        rows, columns = rows - box.top, columns % self._grid.columns
+        row, column = rows.clip(0, box.height - 1), columns.clip(max=box.width - 1)
+        share = (own[row][:, column] & np.outer(row == rows, column == columns)).astype(np.uint8)
+        reach = cv2.dilate(share, np.ones((5, 5), np.uint8))[1:-1, 1:-1]
+        step = max(STRIP_PX // self._cell_px, 1)
+        for start in range(0, frame.width, step):
+            if reach[:, start : start + step].any():
+                part = bounds(reach[:, start : start + step], wraps=False)
+                part = part._replace(left=part.left + start)
+                down = slice(part.top, part.top + part.height + 2)
+                across = slice(part.left, part.left + part.width + 2)
+                rimmed = Box(
+                    frame.top + part.top - 1, frame.left + part.left - 1, *share[down, across].shape
+                )
+                landing = self._grid.landing(rimmed, rotation, lens)
+                self._paint_part(
+                    photo, part, landing, share[down, across], lift[row[down]][:, column[across]]
+                )
+
+    def picture(self) -> Picture:
+        """Cropped to what was seen."""
+        px_per_deg = self._grid.columns * self._cell_px / 360
+        left, top, width, height = cv2.boundingRect(self._weight)
+        left_pan_deg = 180 - (self._frame.left * self._cell_px + left) / px_per_deg
+        return Picture(
+            self._image[top : top + height, left : left + width],
+            px_per_deg,
+            left_pan_deg if left_pan_deg > -180 else left_pan_deg + 360,
+            (self._frame.top * self._cell_px + top) / px_per_deg - 90,
+        )
+
+    def _paint_part(
+        self, photo: Array, part: Box, landing: Array, share: Array, lift: Array
+    ) -> None:
+        size = self._cell_px
+
+        def enlarged(cells: Array) -> Array:
+            return cv2.resize(cells, None, fx=size, fy=size)[size:-size, size:-size]
+
+        x, y = (enlarged(plane) for plane in cv2.split(landing))
+        height, width = photo.shape[:2]
+        inside = cv2.inRange(x, -0.5, width - 0.5) & cv2.inRange(y, -0.5, height - 0.5)
+        # Never quite zero, so that a photo fills in where a cell's owner stops short.
+        weight = enlarged(share * np.uint8(_FULL_WEIGHT) + np.uint8(1)) & inside
+        lifted = cv2.add(sample(photo, x, y), enlarged(lift), dtype=cv2.CV_8U)
+        where = np.s_[
+            part.top * size : (part.top + part.height) * size,
+            part.left * size : (part.left + part.width) * size,
+        ]
+        before = self._weight[where]
+        self._image[where] = cv2.blendLinear(
+            self._image[where], lifted, before.astype(np.float32), weight.astype(np.float32)
+        )
+        self._weight[where] = cv2.add(before, weight)
