@@ -1,9 +1,46 @@
 """The actuator service."""
 
-from headcue.config.section import Section
+from pathlib import Path
+
+from pydantic import Field
+
+from headcue.config.section import PoseTopic, Section
 from headcue.messages.robot import Mode
 
 
 class ActuatorSettings(Section):
     mode: Mode = "off"
     """What the robot does about the person, at the start."""
+    robot: str = Field(default="virtual", min_length=1)
+    """A shipped profile (`virtual`, `reachy-mini`, `tiago`, `meka`, `aibo`), or a profile file."""
+    address: str | None = None
+    """Where the robot is, as `HOST` or `HOST:PORT`. By default, what the profile says."""
+    camera_in_head: bool | None = None
+    """Whether the camera that watches the person moves with the robot's head. By default, what
+    the profile says."""
+    input: PoseTopic = "pose.landmarks"
+    """The poses that the robot imitates."""
+    gain: float = Field(default=1, gt=0, le=5)
+    """Degrees that the robot turns for each degree of the person's."""
+    mirror: bool = False
+    """When the person turns to their left, the robot turns to its right, like a mirror image."""
+    dead_band_deg: float = Field(default=0.6, ge=0, le=20)
+    """A person who has come to rest must turn this far before the robot moves again."""
+    neutral_yaw_deg: float = Field(default=0, ge=-90, le=90)
+    """The person's yaw that puts the robot at home, until `headcue robot centre`."""
+    neutral_pitch_deg: float = Field(default=0, ge=-90, le=90)
+    """The same for pitch."""
+    hold_s: float = Field(default=1.5, ge=0, le=3600)
+    """How long the robot waits for a lost face before it eases home or turns to someone else."""
+    nod_deg: float = Field(default=10, ge=1, le=45)
+    """The depth of the robot's nod."""
+    shake_deg: float = Field(default=20, ge=1, le=45)
+    """The swing of the robot's shake, from side to side."""
+    let_demo_move_real_robot: bool = False
+    """Let the synthetic person move a robot other than the virtual one."""
+    let_replay_move_real_robot: bool = False
+    """Let a replayed recording move a robot other than the virtual one."""
+    room: Path | None = None
+    """An equirectangular photo for the virtual head to look at. By default, a generated room."""
+    state_dir: Path | None = None
+    """Where a stop is remembered. By default, the user's state folder."""

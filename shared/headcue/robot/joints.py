@@ -4,6 +4,9 @@ from bisect import bisect_left
 from collections import deque
 from typing import NamedTuple
 
+import numpy as np
+
+from headcue.arrays import Array
 from headcue.messages.robot import RobotState
 
 MAX_SAMPLES = 4000
@@ -57,3 +60,8 @@ class JointHistory:
         share = (stamp - self._stamps[after - 1]) / gap_s
         first, second = self._joints[after - 1], self._joints[after]
         return Joints(*(a + share * (b - a) for a, b in zip(first, second, strict=True)))
+
+    def since(self, stamp: float) -> tuple[Array, Array]:
+        """Stamps (n,) and pan and tilt (n, 2), from the last sample before `stamp` on."""
+        kept = range(max(bisect_left(self._stamps, stamp) - 1, 0), len(self._stamps))
+        return np.array([self._stamps[i] for i in kept]), np.array([self._joints[i] for i in kept])

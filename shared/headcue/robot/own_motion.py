@@ -1,5 +1,6 @@
 """Taking the robot's own motion out of what a camera in its head sees."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 
@@ -9,12 +10,19 @@ from headcue.arrays import Array
 from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
 from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotState
-from headcue.robot.joints import JointHistory
+from headcue.robot.camera_delay import CameraDelay
+from headcue.robot.joints import JointHistory, Joints
 
 MAX_WAIT_S = 0.25
 """How long a pose waits for its joints. Longer suits slow feedback, and delays gestures once when
 the actuator dies."""
 MAX_WAITING = 64
+
+
+def bearing(face: Face) -> Joints:
+    """The pan and tilt that would point a camera straight at the face."""
+    pan, level_mm = math.atan2(-face.x_mm, face.z_mm), math.hypot(face.x_mm, face.z_mm)
+    return Joints(math.degrees(pan), math.degrees(math.atan2(face.y_mm, level_mm)))
 
 
 def turned(face: Face, rotation: Array) -> Face:
@@ -31,15 +39,25 @@ class OwnMotion:
     They come back in order, as a camera that never moved would have seen them. Unless the state
     says that the camera is in the head, they come back at once and unchanged. Otherwise each waits
     for the state that follows its capture.
+
+    That still camera is wherever the real one was at first, so that the poses never jump. With
+    `robot_axes` it is at zero pan and tilt, and a pose whose joints are unknown is left out.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, robot_axes: bool = False) -> None:
+        self._robot_axes = robot_axes
+        self._delay = CameraDelay()
         self._history = JointHistory()
         self._waiting: deque[Poses] = deque()
         self._in_head = False
         self._delay_s = 0.0
         self._camera_to_still: Array = np.eye(3)
         self._robot_to_still: Array | None = None
+
+    @property
+    def camera_moves(self) -> bool:
+        """Whether the state says that the camera is in the head, and the pictures agree."""
+        return self._in_head and self._delay.camera_moves
 
     def push(self, message: Poses | RobotState) -> list[Poses]:
         if isinstance(message, RobotState):
@@ -54,29 +72,45 @@ class OwnMotion:
 
     def flush(self) -> list[Poses]:
         """The poses that are still waiting, at the end of the input."""
-        poses = [self._steadied(poses) for poses in self._waiting]
+        poses = [steadied for poses in self._waiting for steadied in self._steadied(poses)]
         self._waiting.clear()
         return poses
 
     def _release(self) -> Iterator[Poses]:
         while self._waiting and not self._joints_are_due():
-            yield self._steadied(self._waiting.popleft())
+            yield from self._steadied(self._waiting.popleft())
 
     def _joints_are_due(self) -> bool:
         newest = self._history.newest_stamp
         if not self._in_head or newest is None or len(self._waiting) > MAX_WAITING:
             return False
-        oldest, latest = (self._waiting[end].stamp - self._delay_s for end in (0, -1))
+        delay_s = self._delay_s + min(self._delay.shift_s, 0)
+        oldest, latest = (self._waiting[end].stamp - delay_s for end in (0, -1))
         return newest < oldest and latest < newest + MAX_WAIT_S
 
-    def _steadied(self, poses: Poses) -> Poses:
-        joints = self._history.at(poses.stamp - self._delay_s)
-        if joints is None:
+    def _steadied(self, poses: Poses) -> Iterator[Poses]:
+        joints = self._joints_for(poses)
+        if self._robot_axes:
+            if not self.camera_moves:
+                yield poses
+            if not self.camera_moves or joints is None:
+                return
+            self._camera_to_still = robot_rotation(*joints)
+        elif joints is None or not self.camera_moves:
             self._robot_to_still = None  # a robot that nobody commands holds still
         else:
             camera_to_robot = robot_rotation(*joints)
-            if self._robot_to_still is None:  # so that the joints' arrival is no jump in the pose
+            if self._robot_to_still is None:
                 self._robot_to_still = self._camera_to_still @ camera_to_robot.T
             self._camera_to_still = self._robot_to_still @ camera_to_robot
         faces = [turned(face, self._camera_to_still) for face in poses.faces]
-        return poses.model_copy(update={"faces": faces})
+        yield poses.model_copy(update={"faces": faces})
+
+    def _joints_for(self, poses: Poses) -> Joints | None:
+        stamp, newest = poses.stamp - self._delay_s, self._history.newest_stamp
+        if newest is None or self._history.at(stamp) is None:
+            return None
+        if poses.faces:
+            face = min(poses.faces, key=lambda face: face.face_id)
+            self._delay.learn(self._history, stamp, face.face_id, bearing(face))
+        return self._history.at(min(stamp - self._delay.shift_s, newest))

@@ -1,0 +1,63 @@
+"""What a robot driver is, and how one is found."""
+
+from abc import ABC, abstractmethod
+from importlib.metadata import entry_points
+from typing import NamedTuple
+
+from headcue.actuator.profile import Profile
+from headcue.errors import UserError
+
+ENTRY_POINTS = "headcue.drivers"
+
+
+class Reading(NamedTuple):
+    """Measured angles, in the robot's own signs."""
+
+    pan_deg: float
+    tilt_deg: float
+    robot_time_s: float | None = None
+    """When, by any clock of the robot's. Without it, the moment of arrival is used."""
+
+
+class Driver(ABC):
+    """The wire to one robot. Its entry point is a function from a `Profile` to a driver.
+
+    These methods are called from one thread, which is not the service's, so they may block. Any
+    exception leads to `close`, and then to `connect` again.
+    """
+
+    has_feedback = False
+    """If so, `read` must give a reading at least every half second."""
+
+    @abstractmethod
+    def connect(self) -> None: ...
+
+    @abstractmethod
+    def move(self, pan_deg: float, tilt_deg: float) -> None:
+        """Go here now. The angles are in the robot's own signs, and already smooth and limited."""
+
+    def read(self) -> Reading | None:
+        """The newest reading since the last call, without waiting for one."""
+        return None
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go, and discard whatever is unsent. Also called after a `connect` that failed."""
+
+
+def load_driver(profile: Profile) -> Driver:
+    installed = entry_points(group=ENTRY_POINTS)
+    if profile.driver not in installed.names:
+        raise UserError(
+            f"The profile {profile.name} names the driver {profile.driver}, which is not "
+            f"installed. Install it, or choose from {', '.join(sorted(installed.names))}."
+        )
+    try:
+        create = installed[profile.driver].load()
+    except ModuleNotFoundError as error:
+        remedy = "headcue's extra ros2" if profile.driver == "ros2" else "it"
+        raise UserError(
+            f"The driver {profile.driver} needs the module {error.name}. Install {remedy}."
+        ) from None
+    driver: Driver = create(profile)
+    return driver

@@ -1,0 +1,1 @@
+"""The shipped drivers. Each is found by its entry point, like a user's own."""

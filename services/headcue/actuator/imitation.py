@@ -1,0 +1,96 @@
+"""From the person's head pose to a goal for the robot's (Dornaika and Raducanu, section 7)."""
+
+import math
+
+from headcue.actuator.axis import Pace
+from headcue.actuator.person import Person
+from headcue.actuator.profile import Profile
+from headcue.actuator.view import View
+from headcue.config.actuator import ActuatorSettings
+from headcue.geometry.angles import head_angles, head_rotation
+from headcue.messages.pose import Face, Poses
+from headcue.messages.robot import Activity
+from headcue.robot.joints import Joints
+
+EASE = Pace(speed_deg_s=40, acceleration_deg_s2=120)
+"""For going home, and for the start of catching up with a person."""
+EASE_IN_S = 0.5
+"""The pace doubles this often, once a person is found. Shorter catches up sooner, and startles."""
+GAP_S = 0.4
+"""With no pose or no face for this long, the head holds. Shorter trips on a slow camera."""
+REST_S = 0.4
+"""A head that has stayed within half the dead band for this long is at rest."""
+
+
+class DeadBand:
+    """Passes motion unchanged, so that it adds no lag, and freezes the angle of a head at rest."""
+
+    def __init__(self, band_deg: float) -> None:
+        self._band_deg = band_deg
+        self._anchor_deg = self._angle_deg = math.inf
+        self._moved_s = -math.inf
+
+    def filter(self, angle_deg: float, steady_s: float) -> float:
+        moving = steady_s - self._moved_s < REST_S
+        if abs(angle_deg - self._anchor_deg) >= self._band_deg / (2 if moving else 1):
+            self._anchor_deg, self._moved_s, moving = angle_deg, steady_s, True
+        if moving:
+            self._angle_deg = angle_deg
+        return self._angle_deg
+
+
+class Imitation:
+    def __init__(self, settings: ActuatorSettings, profile: Profile) -> None:
+        self._settings, self._profile = settings, profile
+        self.person = Person(settings.hold_s)
+        self._neutral = head_rotation(settings.neutral_yaw_deg, settings.neutral_pitch_deg, 0)
+        self._bands = DeadBand(settings.dead_band_deg), DeadBand(settings.dead_band_deg)
+        self._goal = profile.home
+        self._heard_s = self._unseen_s = self._found_s = -math.inf
+
+    def centre(self, face: Face, steady_s: float) -> None:
+        # Roll is left out: it would turn the person's nods into pans.
+        self._neutral = head_rotation(face.yaw_deg, face.pitch_deg, 0)
+        self.ease_in(steady_s)
+
+    def ease_in(self, steady_s: float) -> None:
+        self._found_s = steady_s
+
+    def hear(self, poses: Poses, steady_s: float, view: View | None) -> Face | None:
+        """`poses` are in the robot's axes. `view` is that of a camera in its head."""
+        before, seen_s = self.person.face, self.person.seen_s
+        if steady_s - self._heard_s > GAP_S:
+            self._unseen_s = steady_s  # a silence says nothing about the person
+        self._heard_s = steady_s
+        face = self.person.find(poses, steady_s)
+        if face is None:
+            return None
+        if steady_s - seen_s > GAP_S or before is None or before.face_id != face.face_id:
+            self.ease_in(steady_s)
+        self._unseen_s = steady_s
+        goal = self._goal_for(face)
+        if view:
+            goal = view.keeping(face, goal)
+        pan_deg, tilt_deg = (
+            joint.clamp(band.filter(angle_deg, steady_s))
+            for joint, band, angle_deg in zip(self._profile.joints, self._bands, goal, strict=True)
+        )
+        self._goal = Joints(pan_deg, tilt_deg)
+        return face
+
+    def wish(self, steady_s: float) -> tuple[Joints | None, Pace, Activity]:
+        """The goal, which is None for holding still, and how to go there."""
+        if steady_s - self.person.seen_s <= GAP_S:
+            growth = 2 ** min((steady_s - self._found_s) / EASE_IN_S, 10)
+            pace = Pace(EASE.speed_deg_s * growth, EASE.acceleration_deg_s2 * growth**2)
+            return self._goal, pace, "following"
+        if steady_s - self._heard_s > GAP_S or steady_s - self._unseen_s < self._settings.hold_s:
+            return None, EASE, "holding"
+        return self._profile.home, EASE, "resting"
+
+    def _goal_for(self, face: Face) -> Joints:
+        head_to_camera = head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg)
+        yaw_deg, pitch_deg, _ = head_angles(self._neutral.T @ head_to_camera)
+        gain, home = self._settings.gain, self._profile.home
+        side = -1 if self._settings.mirror else 1
+        return Joints(home.pan_deg + side * gain * yaw_deg, home.tilt_deg + gain * pitch_deg)

@@ -1,0 +1,90 @@
+"""The one motion generator: a goal and gestures go in, and limited targets come out."""
+
+import math
+from collections import deque
+
+from headcue.actuator.axis import Axis, Pace
+from headcue.actuator.gestures import Swing
+from headcue.actuator.profile import Joint, Profile
+from headcue.robot.joints import Joints
+
+STEP_S = 0.005
+MAX_TICK_S = 0.08
+"""After a longer stall the robot has been standing, so the lost time is not made up."""
+GOAL_LAG_S = 0.04
+"""Smooths the steps between poses. More is calmer, and imitates later."""
+MIX_LAG_S = 0.03
+"""How quickly the head regains its path after a limit held it back."""
+
+
+class JointMotion:
+    """`base` goes to the goal. `output` follows it, with the gesture added."""
+
+    def __init__(self, joint: Joint, angle_deg: float) -> None:
+        self._joint = joint
+        self.base, self.output = Axis(joint, angle_deg), Axis(joint, angle_deg)
+        self.swings: deque[Swing] = deque()
+        self._offset_deg = 0.0
+
+    def drop_gestures(self) -> None:
+        self.swings.clear()
+        self._offset_deg = 0.0
+        self.base = Axis(self._joint, self.output.angle_deg, self.output.speed_deg_s)
+
+    def advance(self, goal_deg: float | None, pace: Pace, tick_s: float) -> None:
+        """With no goal, the base brakes."""
+        if tick_s > MAX_TICK_S:
+            self._stall(tick_s)
+            return
+        steps = math.ceil(tick_s / STEP_S)
+        for _ in range(steps):
+            self._step(goal_deg, pace, tick_s / steps)
+
+    def _step(self, goal_deg: float | None, pace: Pace, step_s: float) -> None:
+        base, output = self.base, self.output
+        path_deg = base.angle_deg + self._offset_deg
+        if goal_deg is None:
+            base.step(0.0, step_s)
+        elif not base.settle(goal_deg, step_s):
+            base.step(base.approach_deg_s(goal_deg, GOAL_LAG_S, pace), step_s, pace)
+        path_deg_s = base.speed_deg_s
+        if self.swings:
+            self._offset_deg, swing_deg_s = self.swings[0].advance(step_s)
+            path_deg_s += swing_deg_s
+            if self.swings[0].left_s <= 0:
+                self.swings.popleft()
+        if path_deg_s or not output.settle(path_deg, step_s):
+            output.step(path_deg_s + output.approach_deg_s(path_deg, MIX_LAG_S), step_s)
+
+    def _stall(self, stall_s: float) -> None:
+        if abs(self.output.speed_deg_s) <= self._joint.acceleration_deg_s2 * stall_s / 2:
+            self.output.speed_deg_s = 0.0
+        else:  # too fast to count as having stopped
+            self.output.step(0.0, stall_s)
+        self.base.speed_deg_s = 0.0
+        if not self.swings:
+            self.drop_gestures()
+
+
+class Motion:
+    def __init__(self, profile: Profile, start: Joints) -> None:
+        self.pan = JointMotion(profile.pan, start.pan_deg)
+        self.tilt = JointMotion(profile.tilt, start.tilt_deg)
+
+    @property
+    def target(self) -> Joints:
+        return Joints(self.pan.output.angle_deg, self.tilt.output.angle_deg)
+
+    @property
+    def base(self) -> Joints:
+        """Where the head would be without its gestures."""
+        return Joints(self.pan.base.angle_deg, self.tilt.base.angle_deg)
+
+    def drop_gestures(self) -> None:
+        self.pan.drop_gestures()
+        self.tilt.drop_gestures()
+
+    def advance(self, goal: Joints | None, pace: Pace, tick_s: float) -> Joints:
+        self.pan.advance(goal.pan_deg if goal else None, pace, tick_s)
+        self.tilt.advance(goal.tilt_deg if goal else None, pace, tick_s)
+        return self.target
