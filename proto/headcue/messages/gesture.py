@@ -81,5 +81,7 @@ class Recap(Message):
 
     sent: int = Field(ge=0)
     """How many gesture messages this run has sent."""
+    uptime_s: float
+    """How long this run has lasted."""
     events: list[Recapped]
     """The latest of them, oldest first."""

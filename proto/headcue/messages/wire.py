@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from headcue.messages.base import ENVELOPE, Message
 from headcue.messages.topics import TOPICS, M, Topic
 
+Parts = Sequence[bytes | memoryview]
+
 
 class MalformedMessageError(ValueError):
     """The parts are not a message of their topic."""
@@ -36,14 +38,14 @@ def validate(topic: Topic[M], fields: object) -> M:
     return message
 
 
-def topic_of(parts: Sequence[bytes]) -> Topic[Any]:
-    name = parts[0][:80].decode(errors="replace")
+def topic_of(parts: Parts) -> Topic[Any]:
+    name = bytes(parts[0][:80]).decode(errors="replace")
     if name not in TOPICS:
         raise MalformedMessageError(f"unknown topic {name!r}")
     return TOPICS[name]
 
 
-def decode(parts: Sequence[bytes]) -> tuple[Topic[Any], Message]:
+def decode(parts: Parts) -> tuple[Topic[Any], Message]:
     topic = topic_of(parts)
     if len(parts) != 2:
         raise MalformedMessageError(f"{topic.name}: {len(parts)} parts, not 2")

@@ -1,0 +1,1 @@
+"""The broker: the only process that binds to the bus."""

@@ -1,0 +1,47 @@
+"""Rate, age and losses on one topic."""
+
+import time
+from collections import deque
+
+from headcue.messages.base import Message
+from headcue.messages.status import Flow
+
+WINDOW_S = 2.0
+"""Rates and ages are means over this long."""
+MAX_SENDERS = 16
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.count = 0
+        self.dropped = 0
+        self._recent: deque[tuple[float, float]] = deque(maxlen=1000)
+        self._last_seq: dict[str, int] = {}
+
+    def note(self, message: Message) -> None:
+        self.count += 1
+        self._recent.append((time.monotonic(), time.time() - message.stamp))
+        self.dropped += max(0, message.seq - 1 - self._last_seq.pop(message.run, message.seq))
+        self._last_seq[message.run] = message.seq
+        if len(self._last_seq) > MAX_SENDERS:
+            del self._last_seq[next(iter(self._last_seq))]
+
+    def pause(self) -> None:
+        """What passes while nobody is listening is not lost."""
+        self._last_seq.clear()
+
+    def flow(self) -> Flow:
+        now_s = time.monotonic()
+        recent = [entry for entry in self._recent if now_s - entry[0] < WINDOW_S]
+        while len(self._recent) > max(len(recent), 1):
+            self._recent.popleft()
+        span_s = recent[-1][0] - recent[0][0] if recent else 0.0
+        # A stamp may be any float, and the mean of absurd ones must still be finite.
+        ages_s = [max(-1e9, min(age_s, 1e9)) for _, age_s in recent]
+        return Flow(
+            count=self.count,
+            rate_hz=(len(recent) - 1) / span_s if span_s > WINDOW_S / 4 else len(recent) / WINDOW_S,
+            idle_s=now_s - self._recent[-1][0] if self._recent else None,
+            age_ms=1000 * sum(ages_s) / len(ages_s) if recent else None,
+            dropped=self.dropped,
+        )

@@ -1,0 +1,84 @@
+"""Sending on the bus."""
+
+import time
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import Any
+
+import zmq
+
+from headcue.bus.meter import Meter
+from headcue.bus.sockets import Context, connect, has_message
+from headcue.config.bus import BusSettings
+from headcue.messages.base import Message
+from headcue.messages.gesture import Gesture, Recap, Recapped
+from headcue.messages.topics import TOPICS, Lane, Topic
+from headcue.messages.wire import as_map, encode
+
+RECAP_S = 60.0
+RECAP_LENGTH = 1000
+"""An outage that outlasts either loses gestures. Both make every recap larger."""
+FLUSH_MS = 500
+"""How long the last events may take to leave when the sender stops."""
+
+
+class Publisher:
+    """Fills in each message's envelope, and knows which topics have a subscriber."""
+
+    def __init__(self, context: Context, bus: BusSettings, name: str, lanes: Iterable[Lane]):
+        self.name = name
+        self.run = uuid.uuid4().hex[:12]
+        self.sockets = {lane: connect(context, zmq.XPUB, lane, bus) for lane in set(lanes)}
+        self.meters: defaultdict[str, Meter] = defaultdict(Meter)
+        self.wanted: frozenset[str] = frozenset()
+        self._prefixes: set[tuple[Lane, bytes]] = set()
+        self._started_s = time.monotonic()
+        self._gestures: deque[tuple[float, str, dict[str, Any]]] = deque(maxlen=RECAP_LENGTH)
+        self._gestures_sent = 0
+
+    def read_subscriptions(self) -> None:
+        """Bring `wanted` up to date."""
+        changed = False
+        for lane, socket in self.sockets.items():
+            while has_message(socket):
+                note, changed = socket.recv(), True
+                if note[:1] == b"\1":
+                    self._prefixes.add((lane, note[1:]))
+                elif note[:1] == b"\0":
+                    self._prefixes.discard((lane, note[1:]))
+        if changed:
+            self.wanted = frozenset(
+                name
+                for name, topic in TOPICS.items()
+                for lane, prefix in self._prefixes
+                if lane == topic.lane and name.encode().startswith(prefix)
+            )
+
+    def send(self, topic: Topic[Any], message: Message) -> None:
+        meter = self.meters[topic.name]
+        envelope = {"source": self.name, "run": self.run, "seq": meter.count}
+        message = message.model_copy(update=envelope)
+        if isinstance(message, Gesture):
+            message.order = self._gestures_sent
+            self._gestures_sent += 1
+            self._gestures.append((time.monotonic(), topic.name, as_map(message)))
+        meter.note(message)
+        self.sockets[topic.lane].send_multipart(encode(topic, message), copy=False)
+
+    def recap(self) -> Recap:
+        now_s = time.monotonic()
+        return Recap(
+            stamp=time.time(),
+            sent=self._gestures_sent,
+            uptime_s=now_s - self._started_s,
+            events=[
+                Recapped(topic=topic, age_s=now_s - sent_s, message=fields)
+                for sent_s, topic, fields in self._gestures
+                if now_s - sent_s < RECAP_S
+            ],
+        )
+
+    def close(self) -> None:
+        for socket in self.sockets.values():
+            socket.close(linger=FLUSH_MS)

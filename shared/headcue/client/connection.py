@@ -1,0 +1,126 @@
+"""All that the blocking and the asyncio client share: everything but the waiting."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import zmq
+
+from headcue.bus.publisher import Publisher
+from headcue.bus.service import Now
+from headcue.bus.sockets import Context
+from headcue.bus.subscriber import Subscriber
+from headcue.client.event import Event
+from headcue.client.ordering import Ordering
+from headcue.config.bus import BusSettings
+from headcue.errors import UserError
+from headcue.messages.base import Message
+from headcue.messages.gesture import Gesture, Recap
+from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE, GESTURES, RECAP, TOPICS, Topic
+from headcue.messages.wire import MalformedMessageError
+
+TopicLike = str | Topic[Any]
+P = TypeVar("P", bound=zmq.Poller)
+LONGEST_WAIT_S = 60.0
+
+
+def topics_named(names: Iterable[TopicLike]) -> set[Topic[Any]]:
+    """As in ZeroMQ, a name stands for every topic that begins with it."""
+    topics: set[Topic[Any]] = set()
+    for name in names:
+        prefix = name if isinstance(name, str) else name.name
+        matches = [topic for topic in TOPICS.values() if topic.name.startswith(prefix)]
+        if not matches:
+            raise UserError(f"There is no topic {prefix}. Choose from {', '.join(TOPICS)}.")
+        topics.update(matches)
+    return topics
+
+
+class Connection:
+    def __init__(
+        self,
+        topics: TopicLike | Iterable[TopicLike] = (GESTURE_NOD, GESTURE_SHAKE),
+        bus: BusSettings | None = None,
+        *,
+        name: str = "client",
+        **bus_settings: Any,
+    ):
+        """Give `bus`, or its settings by name, such as `host`. `name` signs what is sent."""
+        asked = topics_named([topics] if isinstance(topics, str | Topic) else topics)
+        self._asked = {topic.name for topic in asked}
+        self._bus = bus or BusSettings(**bus_settings)
+        self._name = name
+        self._context: Context = zmq.Context()
+        self._ordering = Ordering(Now(time.time(), time.monotonic()))
+        self._missed_unasked = 0
+        heard = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
+        self._subscriber = Subscriber(self._context, self._bus, heard)
+        self._publisher: Publisher | None = None
+
+    @property
+    def missed(self) -> int:
+        """How many gesture messages have been lost for good."""
+        return self._ordering.missed
+
+    def close(self) -> None:
+        self._subscriber.close()
+        if self._publisher:
+            self._publisher.close()
+        self._context.term()
+
+    def _next_event(self) -> Event | None:
+        ready = self._ordering.ready
+        while ready or self._read():
+            event = ready.popleft()
+            self._missed_unasked += event.missed
+            if event.topic in self._asked:
+                if self._missed_unasked and isinstance(event.message, Gesture):
+                    event, self._missed_unasked = replace(event, missed=self._missed_unasked), 0
+                return event
+        return None
+
+    def _read(self) -> bool:
+        now_s = time.monotonic()
+        for topic, message in self._subscriber.take():
+            if isinstance(message, Gesture):
+                self._ordering.add_gesture(topic.name, message, now_s)
+                continue
+            self._ordering.ready.append(Event(topic.name, message))
+            if isinstance(message, Recap):
+                try:
+                    self._ordering.add_recap(message, now_s)
+                except MalformedMessageError as error:
+                    self._subscriber.refuse(error)
+        self._ordering.expire(now_s)
+        return bool(self._ordering.ready)
+
+    def _watching(self, poller: P) -> P:
+        for socket in self._subscriber.sockets.values():
+            poller.register(socket, zmq.POLLIN)
+        return poller
+
+    def _wait_ms(self, deadline_s: float) -> int:
+        wait_s = min(deadline_s, self._ordering.due_s) - time.monotonic()
+        return math.ceil(1000 * max(0.0, min(wait_s, LONGEST_WAIT_S)))
+
+    def _try_to_send(self, name: TopicLike, message: Message, deadline_s: float) -> bool:
+        """A message sent before its subscribers are known would vanish."""
+        topic = TOPICS[name] if isinstance(name, str) else name
+        if self._publisher is None:
+            self._publisher = Publisher(self._context, self._bus, self._name, ["events", "frames"])
+        self._publisher.read_subscriptions()
+        if topic.name in self._publisher.wanted:
+            self._publisher.send(topic, message)
+            return True
+        if time.monotonic() >= deadline_s:
+            raise UserError(
+                f"Nothing listens to {topic.name} at {self._bus.host}. "
+                "Start the services with `headcue run`, or check `headcue status`."
+            )
+        return False
+
+
+def deadline_after(timeout_s: float | None) -> float:
+    return math.inf if timeout_s is None else time.monotonic() + timeout_s
