@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support.needs import REFERENCE, need
+from support.stack import Stack
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -15,7 +16,14 @@ def data():
     return REFERENCE / "data"
 
 
+@pytest.fixture
+def stack(tmp_path):
+    with Stack(tmp_path) as stack:
+        yield stack
+
+
 @pytest.fixture(autouse=True)
-def _default_settings(monkeypatch):
+def _default_settings(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     for variable in [name for name in os.environ if name.startswith("HEADCUE_")]:
         monkeypatch.delenv(variable)

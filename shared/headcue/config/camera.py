@@ -27,3 +27,11 @@ class CameraSettings(Section):
     """A stream that is silent for this long is opened again."""
     topic: Literal["camera.frame", "robot.frame"] = "camera.frame"
     """What the grabber publishes. A second grabber can serve the robot's own camera."""
+
+    @property
+    def kind(self) -> Literal["demo", "camera", "stream", "files"]:
+        if self.source.lower() == "demo":
+            return "demo"
+        if self.source.isdecimal() or self.source.startswith("/dev/"):
+            return "camera"
+        return "stream" if "://" in self.source else "files"

@@ -28,6 +28,7 @@ Sets = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Change one setting. Repeatable."),
 ]
+Hfov = Annotated[float | None, typer.Option(metavar="DEG", help="The camera's field of view.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 
 

@@ -7,7 +7,7 @@ import sys
 
 from headcue.cli import commands
 from headcue.cli.app import app
-from headcue.errors import UserError
+from headcue.errors import USER_ERROR_STATUS, UserError
 
 
 def main() -> None:
@@ -18,4 +18,5 @@ def main() -> None:
     try:
         app(prog_name="headcue")
     except UserError as error:
-        sys.exit(f"headcue: {error}")
+        print(f"headcue: {error}", file=sys.stderr)
+        sys.exit(USER_ERROR_STATUS)

@@ -1,0 +1,1 @@
+"""The grabber: pictures from a camera, a stream, a file or the demo."""

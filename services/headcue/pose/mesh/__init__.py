@@ -1,0 +1,1 @@
+"""The default engine: the landmark network on key frames, photometric alignment between."""

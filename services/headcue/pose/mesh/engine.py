@@ -1,0 +1,91 @@
+"""Who is in view: starts a track for each new face, and ends those that are lost."""
+
+from headcue.arrays import Array
+from headcue.config.pose import PoseSettings
+from headcue.face.average import average_face
+from headcue.face.detector import Box
+from headcue.face.engine import Engine, to_face
+from headcue.face.fetch import fetch_networks
+from headcue.face.identities import Identities
+from headcue.face.stills import MIN_PRESENCE, PhotoFinder
+from headcue.geometry.camera import Camera
+from headcue.messages.pose import Face
+from headcue.pose.mesh.lookout import Lookout
+from headcue.pose.mesh.track import Track
+
+MAX_GAP_S = 1.0
+"""After a longer gap between frames, every face is sought anew."""
+
+
+class MeshEngine(Engine):
+    def __init__(self, settings: PoseSettings):
+        self.triangles = average_face().triangles
+        self._max_faces = settings.max_faces
+        self._finder = PhotoFinder(fetch_networks(settings.models_dir))
+        self._lookout = Lookout(self._finder)
+        self._identities = Identities()
+        self._tracks: dict[int, Track] = {}
+        self._camera: Camera | None = None
+        self._time_s = 0.0
+
+    def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
+        if camera != self._camera or not 0 <= time_s - self._time_s <= MAX_GAP_S:
+            self._start_over(time_s)
+        self._camera, self._time_s = camera, time_s
+        for face_id, track in list(self._tracks.items()):
+            if not track.follow(image, time_s) or self._duplicates(face_id):
+                del self._tracks[face_id]
+                self._identities.release(face_id, track.box, time_s)
+                self._lookout.note_lost(track.box, time_s)
+        if len(self._tracks) < self._max_faces and self._lookout.is_due(time_s):
+            followed = [track.box for track in self._tracks.values()]
+            for box in self._lookout.search(image, time_s, followed)[: 2 * self._max_faces]:
+                self._welcome(image, camera, box)
+        return self._faces(camera)
+
+    def process_still(self, image: Array, camera: Camera) -> list[Face]:
+        network = self._finder.network
+        self._tracks = {
+            face_id: Track(network, image, camera, 0.0, sighting)
+            for face_id, sighting in enumerate(self._finder.find(image, camera, self._max_faces))
+        }
+        self._camera = None
+        return self._faces(camera)
+
+    def landmarks(self) -> dict[int, Array]:
+        return {i: track.points_px() for i, track in self._tracks.items() if track.visible}
+
+    def _faces(self, camera: Camera) -> list[Face]:
+        return [
+            to_face(face_id, track.pose, camera, track.confidence)
+            for face_id, track in self._tracks.items()
+            if track.visible
+        ]
+
+    def _start_over(self, time_s: float) -> None:
+        """Whoever is found again in the same place keeps their id."""
+        for face_id, track in self._tracks.items():
+            self._identities.release(face_id, track.box, time_s)
+        self._tracks = {}
+        self._lookout.reset()
+
+    def _is_followed(self, box: Box) -> bool:
+        return any(box.overlaps(track.box) for track in self._tracks.values())
+
+    def _duplicates(self, face_id: int) -> bool:
+        """When one person passes another, both tracks may end up on the nearer face."""
+        track = self._tracks[face_id]
+        return any(
+            other is not track
+            and other.confidence >= track.confidence
+            and track.box.overlaps(other.box)
+            for other in self._tracks.values()
+        )
+
+    def _welcome(self, image: Array, camera: Camera, box: Box) -> None:
+        if len(self._tracks) < self._max_faces and not self._is_followed(box):
+            sighting = self._finder.network.look(image, camera, box)
+            if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
+                track = Track(self._finder.network, image, camera, self._time_s, sighting)
+                self._tracks[self._identities.claim(track.box, self._time_s)] = track
+                self._lookout.note_found(track.box)

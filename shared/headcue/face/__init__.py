@@ -1,0 +1,1 @@
+"""Faces: the networks, the average face, photometric alignment and rendering."""

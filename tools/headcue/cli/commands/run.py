@@ -1,0 +1,117 @@
+"""`headcue run`, `demo` and `serve`."""
+
+import logging
+import sys
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headcue.cli.app import Config, Hfov, Sets, app, settings_from
+
+if TYPE_CHECKING:
+    from headcue.config.settings import Settings
+
+
+class Mode(StrEnum):
+    OFF = "off"
+    NOD_BACK = "nod-back"
+    IMITATE = "imitate"
+
+
+Source = Annotated[
+    str | None,
+    typer.Option(help="A camera's index or path, a URL, a video, a folder of images, or demo."),
+]
+Loop = Annotated[bool, typer.Option("--loop", help="Start a file again at its end.")]
+Modes = Annotated[Mode | None, typer.Option("--mode", help="What the robot does.")]
+Engine = Annotated[str | None, typer.Option(metavar="mesh|dlib", help="How poses are found.")]
+Detector = Annotated[str | None, typer.Option(metavar="learned|dtw", help="How nods are found.")]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SERVICE", help="Leave a service out, to run your own. Repeatable."),
+]
+Seconds = Annotated[float | None, typer.Option(min=0, help="Stop after this long.")]
+
+
+@app.command()
+def run(
+    source: Source = None,
+    loop: Loop = False,
+    mode: Modes = None,
+    hfov: Hfov = None,
+    engine: Engine = None,
+    detector: Detector = None,
+    without: Without = None,
+    seconds: Seconds = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Run every service, and print the gestures. Ctrl-C stops them all."""
+    flags = {
+        "camera.source": source,
+        "camera.loop": loop or None,
+        "camera.hfov_deg": hfov,
+        "actuator.mode": mode and mode.value,
+        "pose.engine": engine,
+        "nod.detector": detector,
+    }
+    _supervise(settings_from(config, sets, flags), without or [], seconds)
+
+
+@app.command()
+def demo(
+    mode: Modes = Mode.NOD_BACK,
+    without: Without = None,
+    seconds: Seconds = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Run everything on a synthetic person and a virtual robot."""
+    flags = {
+        "camera.source": "demo",
+        "actuator.mode": mode and mode.value,
+        "actuator.robot": "virtual",  # whatever the settings file says
+        "actuator.input": "pose.tracker",
+    }
+    _supervise(settings_from(config, sets, flags), without or [], seconds)
+
+
+@app.command()
+def serve(
+    service: Annotated[str, typer.Argument(help="broker, grabber, pose, nod, tracker, ...")],
+    source: Source = None,
+    loop: Loop = False,
+    config: Config = None,
+    sets: Sets = None,
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
+) -> None:
+    """Run one service."""
+    from headcue.bus.runner import Runner
+    from headcue.supervisor.catalogue import create_service
+
+    settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
+    logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s")
+    runner = Runner(service, create_service(service, settings), settings.bus)
+    if not supervised:
+        print(f"{service} is ready.", flush=True)
+    runner.run(sys.stdin.fileno() if supervised else None)
+
+
+def _supervise(settings: "Settings", without: list[str], seconds: float | None) -> None:
+    from headcue.cli.events import print_words
+    from headcue.face.fetch import fetch_networks
+    from headcue.supervisor.catalogue import check_names, service_names
+    from headcue.supervisor.stack import Stack
+
+    check_names(without)
+    names = [name for name in service_names() if name not in without]
+    if {"pose", "tracker"} & set(names):
+        fetch_networks(settings.pose.models_dir)  # once, not by each service
+    logging.basicConfig(format="headcue: %(message)s")
+    bus = settings.bus
+    print(
+        f"Gestures are published at tcp://{bus.host}:{bus.subscribe_port}. Ctrl-C stops.",
+        flush=True,
+    )
+    raise typer.Exit(Stack(names, settings, print_words).run(seconds))

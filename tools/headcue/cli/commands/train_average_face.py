@@ -1,0 +1,30 @@
+"""`headcue train average-face`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headcue.cli.app import Config, Output, Sets, settings_from, train
+
+
+@train.command("average-face")
+def average_face(
+    neutral: Annotated[Path, typer.Argument(help="A folder of frontal portraits.")],
+    smiling: Annotated[Path, typer.Argument(help="The same people, smiling.")],
+    output: Output,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Make the average face, which defines a pose of zero and plays the demo."""
+    from headcue.cli.progress import progress
+    from headcue.face.average import FORMAT, VERSION
+    from headcue.face.fetch import fetch_networks
+    from headcue.files.model import save_model
+    from headcue.media.photos import list_photos
+    from headcue.training.average_face import train_average_face
+
+    networks = fetch_networks(settings_from(config, sets).pose.models_dir)
+    photos = (progress(list_photos(folder), folder.name) for folder in (neutral, smiling))
+    face = train_average_face(next(photos), next(photos), networks)
+    save_model(output, FORMAT, VERSION, face._asdict())

@@ -1,0 +1,83 @@
+"""`headcue status` and `listen`."""
+
+import itertools
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headcue.cli.app import Config, Sets, app, settings_from
+from headcue.errors import UserError
+
+if TYPE_CHECKING:
+    from headcue.bus.health import Verdict
+
+GATHER_S = 1.2
+"""Long enough for two heartbeats of every service."""
+
+
+@app.command()
+def status(
+    service: Annotated[str | None, typer.Argument(help="Judge this service alone.")] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Show each service's rate, age and drops, and name a starved stage. Fails if one is."""
+    from headcue.bus.health import Health, summary
+    from headcue.client import Client
+    from headcue.messages.topics import HEARTBEAT
+
+    health = Health()
+    with Client(HEARTBEAT, settings_from(config, sets).bus) as client:
+        end_s = time.monotonic() + GATHER_S
+        while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
+            health.note(event.message, time.monotonic())
+    verdicts = [v for v in health.verdicts(time.monotonic()) if service in (None, v.beat.source)]
+    if not verdicts:
+        raise UserError(f"{service} does not answer. Start it." if service else summary([]))
+    _print_table(verdicts)
+    print(summary(verdicts))
+    raise typer.Exit(0 if all(verdict.healthy for verdict in verdicts) else 1)
+
+
+def _print_table(verdicts: list["Verdict"]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    numbers = [Column(name, justify="right") for name in ("Hz", "age ms", "dropped", "malformed")]
+    table = Table("service", "state", "topic", *numbers, box=None, pad_edge=False)
+    for beat, state, _ in verdicts:
+        flows = [(f"<- {name}", beat.inputs[name]) for name in beat.needs if name in beat.inputs]
+        flows += [(f"-> {name}", flow) for name, flow in beat.outputs.items() if flow.count]
+        rows = [
+            (
+                name,
+                f"{f.rate_hz:.1f}",
+                "" if f.age_ms is None else f"{f.age_ms:.1f}",
+                f"{f.dropped}",
+            )
+            for name, f in flows
+        ] or [("", "", "", "")]
+        table.add_row(beat.source, state, *rows[0], str(beat.malformed))
+        for row in rows[1:]:
+            table.add_row("", "", *row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+@app.command()
+def listen(
+    topics: Annotated[
+        list[str] | None, typer.Argument(help="Topics, or their beginnings. By default, gesture.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print gestures as JSON too.")] = False,
+    count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Print messages from the bus, one a line."""
+    from headcue.cli.events import print_json, print_words
+    from headcue.client import Client
+
+    with Client(topics or "gesture.", settings_from(config, sets).bus) as client:
+        for event in itertools.islice(client, count):
+            (print_json if as_json else print_words)(event)

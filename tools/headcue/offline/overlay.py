@@ -1,0 +1,74 @@
+"""A video with each face's mesh and axes drawn on it."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.errors import UserError
+from headcue.face.engine import Engine
+from headcue.files.output import whole_file
+from headcue.geometry.angles import head_rotation
+from headcue.offline.poses import Posed
+
+AXIS_MM = 90.0
+_AXES = (((0, 0, -1), (60, 60, 255)), ((1, 0, 0), (80, 220, 80)), ((0, -1, 0), (255, 140, 60)))
+"""Out of the face in red, to the person's left in green, up in blue, as in ROS."""
+_SUBPIXEL_BITS = 4
+_TICK = Fraction(1, 1000)
+
+
+def draw_overlay(posed: Posed, engine: Engine) -> Array:
+    image, marks = posed.image.copy(), posed.image.copy()
+    for points in engine.landmarks().values():
+        lines = (
+            points[:, None, :][:, [0, 0]] if engine.triangles is None else points[engine.triangles]
+        )
+        _draw_lines(marks, lines, (255, 255, 200), 3 if engine.triangles is None else 1)
+    cv2.addWeighted(marks, 0.4, image, 0.6, 0, image)
+    for face in posed.poses.faces:
+        rotation = head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg)
+        for axis, colour in _AXES:
+            ends = np.array([(0, 0, 0), rotation @ axis]) * AXIS_MM + (
+                face.x_mm,
+                face.y_mm,
+                face.z_mm,
+            )
+            _draw_lines(image, posed.camera.project(ends)[None], colour, 2)
+        corner = (round(face.u_px - face.width_px / 2), round(face.v_px + 0.9 * face.width_px))
+        label = f"{face.face_id}: yaw {face.yaw_deg:.0f} pitch {face.pitch_deg:.0f}"
+        cv2.putText(
+            image, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 255, 255), 1, cv2.LINE_AA
+        )
+    return image
+
+
+def _draw_lines(image: Array, lines_px: Array, colour: tuple[int, int, int], width: int) -> None:
+    fixed = np.round(lines_px.clip(-1e5, 1e5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    cv2.polylines(image, list(fixed), True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+
+def with_overlay(
+    pictures: Iterable[Posed], engine: Engine, path: Path, inputs: Iterable[Path]
+) -> Iterator[Posed]:
+    """Pass the pictures on, and write each to the video at its own time."""
+    if path.suffix.lower() not in (".mp4", ".mkv", ".mov"):
+        raise UserError(f"Cannot write a video as {path.name}. End its name in .mp4.")
+    with whole_file(path, inputs) as draft, av.open(f"file:{draft}", "w") as container:
+        stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.time_base = _TICK
+        pts = -1
+        for posed in pictures:
+            if pts < 0:  # the encoder needs even sides
+                stream.width, stream.height = (n + n % 2 for n in posed.image.shape[1::-1])
+            frame = av.VideoFrame.from_ndarray(draw_overlay(posed, engine), "bgr24")
+            pts = max(pts + 1, round(posed.poses.time_s / _TICK))
+            frame.pts, frame.time_base = pts, _TICK
+            container.mux(stream.encode(frame))
+            yield posed
+        container.mux(stream.encode(None))

@@ -1,0 +1,1 @@
+"""`headcue run`: every service as a child process."""
