@@ -18,7 +18,7 @@ MAX_SILENCE_S = 1.0
 
 class Head:
     def __init__(self, link: Link, behaviour: Behaviour, profile: Profile, latch: Latch) -> None:
-        self.link, self._behaviour, self._profile, self._latch = link, behaviour, profile, latch
+        self._link, self._behaviour, self._profile, self._latch = link, behaviour, profile, latch
         self.connected = False
         self.feedback = Feedback(0.0, profile.home, measured=False)
         self._astray = False
@@ -34,7 +34,7 @@ class Head:
         """Why the head may not move."""
         if self.stopped:
             return ASTRAY if self._astray else STOPPED
-        return None if self.connected else self.link.trouble or "The robot is out of reach."
+        return None if self.connected else self._link.trouble or "The robot is out of reach."
 
     def stop(self, now: Now) -> None:
         self._behaviour.hold(now.steady_s)
@@ -45,7 +45,7 @@ class Head:
         self._astray = False
 
     def sense(self, now: Now) -> None:
-        feedback = self.link.feedback(now)
+        feedback = self._link.feedback(now)
         continuous = self.connected and now.steady_s - self._moved_s < MAX_SILENCE_S
         self.connected = feedback is not None
         if feedback is None:
@@ -63,12 +63,12 @@ class Head:
     def move(self, now: Now, *, brake: bool) -> None:
         """A resting head is sent nothing, so the robot's other programs may use it meanwhile."""
         tick_s = now.steady_s - self._moved_s
-        if not self.connected or not self.link.ready() or tick_s <= 0:
+        if not self.connected or not self._link.ready() or tick_s <= 0:
             return
         self._moved_s = now.steady_s
         before = self._behaviour.motion.target
         step = self._behaviour.brake if brake or self.stopped else self._behaviour.advance
         target = step(tick_s, now.steady_s)
         if target != before:
-            self.link.send(target)
+            self._link.send(target)
             self._watch.sent(target, now.steady_s)

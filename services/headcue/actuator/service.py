@@ -38,7 +38,7 @@ BUS_TIMEOUT_S = 1.5
 CENTRE_WAIT_S = 2.0
 """How long `centre` waits for a face."""
 NOTICE_S = 3.0
-"""How long the status shows why a message was refused."""
+"""How long the status shows why a message was refused, if its sender asked for no answer."""
 MAX_ANSWERS = 32
 FIXED_CAMERA = "The camera does not move with the head. Set actuator.camera_in_head to false."
 
@@ -52,6 +52,7 @@ class Actuator(Service):
         self.needs = (TOPICS[self._settings.input],)
         self.hears = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
         self._behaviour = Behaviour(self._settings, profile)
+        self.link = link
         self._head = Head(link, self._behaviour, profile, Latch(self._settings))
         self._own_motion = OwnMotion(robot_axes=True)
         self._view = View(settings.camera)
@@ -84,7 +85,7 @@ class Actuator(Service):
         return [(ROBOT_STATE, state), *self._pictures(now)]
 
     def close(self) -> Iterable[Out]:
-        self._head.link.close()
+        self.link.close()
         return ()
 
     def _hear(self, message: Message, now: Now) -> None:
@@ -106,7 +107,7 @@ class Actuator(Service):
             self._answer(message, now, str(refusal))
 
     def _admit(self, message: Message, now: Now, what: str) -> None:
-        if message.origin != "live" and not isinstance(self._head.link, VirtualLink):
+        if message.origin != "live" and not isinstance(self.link, VirtualLink):
             setting = f"let_{message.origin}_move_real_robot"
             if not getattr(self._settings, setting):
                 raise UserError(
@@ -144,11 +145,11 @@ class Actuator(Service):
         self._answer(command, now)
 
     def _answer(self, message: Message, now: Now, refusal: str | None = None) -> None:
-        if refusal:
-            self._notice = (now.steady_s + NOTICE_S, refusal)
         if isinstance(message, RobotCommand) and message.id is not None:
             answer = (now.steady_s + COMMAND_LIFE_S, Answer(id=message.id, refusal=refusal))
             self._answers = [*self._answers, answer][-MAX_ANSWERS:]
+        elif refusal:
+            self._notice = (now.steady_s + NOTICE_S, refusal)
 
     def _imitate(self, steadied: list[Poses], now: Now) -> None:
         imitation = self._behaviour.imitation
@@ -190,9 +191,8 @@ class Actuator(Service):
         return self._head.hindrance or lesser
 
     def _pictures(self, now: Now) -> Iterator[Out]:
-        link = self._head.link
-        if isinstance(link, VirtualLink) and ROBOT_FRAME.name in self.wanted:
-            yield from ((ROBOT_FRAME, frame) for frame in link.frames(now))
+        if isinstance(self.link, VirtualLink) and ROBOT_FRAME.name in self.wanted:
+            yield from ((ROBOT_FRAME, frame) for frame in self.link.frames(now))
 
 
 def create(settings: Settings) -> Actuator:

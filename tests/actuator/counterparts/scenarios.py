@@ -1,0 +1,73 @@
+"""Run by test_counterparts.py, inside its namespace."""
+
+import math
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+from pytest import approx  # noqa: PT013
+
+from headcue.actuator.service import create
+from support.command import succeeds
+from support.robot import Live, actuator_settings
+
+HERE = Path(__file__).parent
+
+
+@contextmanager
+def running(*command, **variables):
+    process = subprocess.Popen(command, env=os.environ | variables)
+    try:
+        yield
+    finally:
+        process.kill()
+        process.wait()
+
+
+def reachy(python):
+    daemon = httpx.Client(base_url="http://127.0.0.1:8000/api", trust_env=False, timeout=30)
+    with running(python, HERE / "reachy_daemon.py"):
+        with Live(create(actuator_settings(robot="reachy-mini", address="127.0.0.1"))) as live:
+            live.until(lambda state: state.connected, patience_s=100)
+            live.until(lambda _: not daemon.get("/move/running").json())
+            for pan_deg, tilt_deg in [(55, 25), (-55, 25), (-55, -25), (55, -25), (20, 10)]:
+                assert live.look(pan_deg, tilt_deg).measured
+                pose = daemon.get("/state/present_head_pose").json()
+                expected = (math.radians(pan_deg), math.radians(tilt_deg), 0)
+                assert (pose["yaw"], pose["pitch"], pose["roll"]) == approx(expected, abs=0.01)
+            daemon.post("/motors/set_mode/disabled").raise_for_status()
+            live.until(lambda state: "motors are off" in (live.actuator.trouble or ""))
+            daemon.post("/motors/set_mode/enabled").raise_for_status()
+            live.look(0, 0)
+        assert "read-back agrees" in succeeds("robot", "check", "reachy-mini")
+
+
+def ros(python):
+    profile = str(HERE / "fastdds.xml")
+    variables = {
+        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+    }
+    variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
+    with Live(create(actuator_settings(robot="tiago", address="127.0.0.1"))) as live:
+        for log in ("first.txt", "restarted.txt"):
+            with running(python, HERE / "ros_head.py", log, **variables):
+                state = live.until(lambda state: state.connected)
+                assert (state.pan_deg, state.tilt_deg) == approx(np.degrees([-0.3, -0.2]))
+                assert state.stamp == approx(time.time(), abs=30)
+                live.look(30, 20)
+            targets = np.loadtxt(log)
+            assert targets[0] == approx((-0.3, 0.2), abs=0.03)
+            assert np.degrees(targets[-1]) == approx((30, -20), abs=0.1)
+            live.until(lambda state: not state.connected)
+
+
+if __name__ == "__main__":
+    links = subprocess.check_output(["ip", "-brief", "link", "show", "up"], text=True)
+    assert [line.split()[0] for line in links.splitlines()] == ["lo"]
+    {"reachy": reachy, "ros": ros}[sys.argv[1]](sys.argv[2])

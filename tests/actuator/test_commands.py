@@ -1,0 +1,60 @@
+"""`headcue mode` and `headcue robot`, with real processes."""
+
+import pytest
+
+from headcue.actuator.profile import SHIPPED
+from support.command import refusal, succeeds
+from support.stack import first
+
+pytestmark = pytest.mark.slow
+
+
+def state_where(client, condition):
+    return first(client, lambda event: condition(event.message)).message
+
+
+def test_the_commands_reach_a_running_robot(stack):
+    stack.serve("broker")
+    stack.serve("actuator")
+    states = stack.client("robot.state")
+    assert succeeds("mode", "nod-back", env=stack.env) == "nod-back\n"
+    succeeds("robot", "look", "--pan", "-20", env=stack.env)
+    state_where(states, lambda state: abs(state.pan_deg + 20) < 0.2)
+    succeeds("robot", "nod", "--amplitude", "20", env=stack.env)
+    state_where(states, lambda state: state.tilt_deg > 12)
+    assert "range" in refusal("robot", "look", "--tilt", "80", env=stack.env)
+    assert "finite" in refusal("robot", "look", "--tilt", "nan", env=stack.env)
+    assert "actuator is running" in refusal("robot", "check", env=stack.env)
+
+
+def test_a_stop_outlasts_a_killed_service(stack):
+    stack.serve("broker")
+    actuator = stack.serve("actuator")
+    succeeds("robot", "stop", env=stack.env)
+    actuator.kill()
+    actuator.wait()
+    stack.serve("actuator")
+    assert "release" in refusal("robot", "nod", env=stack.env)
+    succeeds("robot", "release", env=stack.env)
+    succeeds("robot", "nod", env=stack.env)
+
+
+def test_a_stop_needs_no_broker(stack):
+    stack.serve("actuator", wait=False)
+    assert "No actuator answers" in refusal("robot", "stop", env=stack.env)
+    stack.serve("broker")
+    assert first(stack.client("robot.state")).message.stopped
+
+
+def test_the_check_passes_a_sound_robot(stack):
+    report = succeeds("robot", "check", env=stack.env)
+    assert [line.split()[1] for line in report.splitlines() if line.startswith("Turning")] == [
+        "LEFT", "RIGHT", "DOWN", "UP",
+    ]  # fmt: skip
+    assert "read-back agrees" in report
+
+
+def test_the_check_finds_a_wrong_sign_in_the_robots_pictures(stack, tmp_path):
+    profile = tmp_path / "backwards.toml"
+    profile.write_text((SHIPPED / "virtual.toml").read_text().replace("sign = 1", "sign = -1", 1))
+    assert "pan turns the wrong way" in refusal("robot", "check", profile, env=stack.env)

@@ -1,0 +1,166 @@
+"""`headcue mode` and `headcue robot`."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from headcue.cli.app import Config, Sets, app, settings_from
+from headcue.cli.commands.run import Mode
+from headcue.errors import UserError
+
+if TYPE_CHECKING:
+    from headcue.config.settings import Settings
+    from headcue.messages.robot import RobotState
+
+robot = typer.Typer(help="Command, stop or check the robot's head.", no_args_is_help=True)
+app.add_typer(robot, name="robot")
+
+Amplitude = Annotated[float | None, typer.Option(metavar="DEG", help="The swing, peak to peak.")]
+Cycles = Annotated[int | None, typer.Option(help="How many times there and back.")]
+
+QUICK_S = 0.3
+"""How long a stop waits for the bus before it also writes the stop file."""
+LISTEN_S = 1.0
+"""How long the check listens for a running actuator."""
+
+
+def _command(settings: "Settings", **fields: Any) -> "RobotState":
+    """With no fields, it only asks for the state."""
+    from headcue.cli.robot.remote import Remote
+    from headcue.client import Client
+
+    with Client("robot.state", settings.bus) as client:
+        return Remote(client).command(**fields) if fields else Remote(client).state()
+
+
+@app.command()
+def mode(
+    new: Annotated[Mode | None, typer.Argument(help="Without it, the mode is printed.")] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Switch what the running robot does about the person."""
+    fields: dict[str, Any] = {"action": "mode", "mode": new.value} if new else {}
+    state = _command(settings_from(config, sets), **fields)
+    print(state.mode + (" (stopped until `headcue robot release`)" if state.stopped else ""))
+
+
+@robot.command()
+def nod(
+    amplitude: Amplitude = None, cycles: Cycles = None, config: Config = None, sets: Sets = None
+) -> None:
+    """Nod."""
+    _command(settings_from(config, sets), action="nod", amplitude_deg=amplitude, cycles=cycles)
+
+
+@robot.command()
+def shake(
+    amplitude: Amplitude = None, cycles: Cycles = None, config: Config = None, sets: Sets = None
+) -> None:
+    """Shake the head."""
+    _command(settings_from(config, sets), action="shake", amplitude_deg=amplitude, cycles=cycles)
+
+
+@robot.command()
+def look(
+    pan: Annotated[float | None, typer.Option(metavar="DEG", help="Positive to its left.")] = None,
+    tilt: Annotated[float | None, typer.Option(metavar="DEG", help="Positive down.")] = None,
+    hold: Annotated[float | None, typer.Option(metavar="S", help="Turn back after this.")] = None,
+    speed: Annotated[float | None, typer.Option(metavar="DEG/S", help="By default, 60.")] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Turn to these angles, and stay until `home`, another look or a change of mode."""
+    if pan is None and tilt is None:
+        raise UserError("There is nowhere to look. Give --pan, --tilt or both.")
+    settings = settings_from(config, sets)
+    _command(settings, action="look", pan_deg=pan, tilt_deg=tilt, hold_s=hold, speed_deg_s=speed)
+
+
+@robot.command()
+def home(config: Config = None, sets: Sets = None) -> None:
+    """End a look, and ease home or back to the person."""
+    _command(settings_from(config, sets), action="home")
+
+
+@robot.command()
+def centre(config: Config = None, sets: Sets = None) -> None:
+    """Take the person's present head pose as the one that puts the robot at home."""
+    _command(settings_from(config, sets), action="centre")
+
+
+@robot.command()
+def stop(config: Config = None, sets: Sets = None) -> None:
+    """Hold the head still until `release`, across restarts too."""
+    from headcue.actuator.latch import Latch
+    from headcue.cli.robot.remote import RefusalError
+
+    settings = settings_from(config, sets)
+    try:
+        _command(settings, action="stop", patience_s=QUICK_S)
+    except UserError:
+        # An actuator on this machine watches the file, so this works without the broker.
+        with suppress(UserError):
+            Latch(settings.actuator).stop(time.time())
+        try:
+            _command(settings, action="stop")
+        except RefusalError:
+            raise
+        except UserError:
+            Latch(settings.actuator).stop(time.time())
+            raise UserError(
+                "No actuator answers. One on this machine is stopped, and will start stopped; "
+                "one elsewhere is NOT. Use the robot's own stop."
+            ) from None
+    print("The robot is stopped until `headcue robot release`.")
+
+
+@robot.command()
+def release(config: Config = None, sets: Sets = None) -> None:
+    """Let a stopped robot move again."""
+    from headcue.actuator.latch import Latch
+    from headcue.cli.robot.remote import RefusalError
+
+    settings = settings_from(config, sets)
+    latch = Latch(settings.actuator)
+    stopped_here = latch.stopped
+    latch.release()
+    try:
+        _command(settings, action="release")
+    except UserError as error:
+        if isinstance(error, RefusalError) or not stopped_here:
+            raise
+        print("No actuator answers. The stop on this machine is released.")
+    else:
+        print("The robot is released.")
+
+
+@robot.command()
+def check(
+    profile: Annotated[
+        str | None, typer.Argument(help="A shipped profile or a file. By default, actuator.robot.")
+    ] = None,
+    address: Annotated[str | None, typer.Option(help="HOST or HOST:PORT of the robot.")] = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Move slowly left, right, down and up, and compare the read-back. Run it first."""
+    from headcue.cli.robot.check import OwnActuator, check
+    from headcue.cli.robot.remote import Remote
+    from headcue.client import Client
+
+    settings = settings_from(config, sets, {"actuator.robot": profile, "actuator.address": address})
+    with Client(["robot.state", "robot.frame"], settings.bus) as client:
+        if any(Remote(client).states(LISTEN_S)):
+            raise UserError(
+                "An actuator is running, and the check needs the robot to itself. End it, or use "
+                "`headcue run --without actuator`."
+            )
+        own = OwnActuator(client, settings)
+        try:
+            for line in check(own, own.actuator.profile):
+                print(line, flush=True)
+        finally:
+            own.actuator.close()

@@ -1,0 +1,1 @@
+"""What the `headcue robot` commands do."""
