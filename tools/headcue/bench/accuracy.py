@@ -1,0 +1,82 @@
+"""Running an engine over frames, and scoring its rotations against the truth."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.bench.figures import Bench
+from headcue.face.engine import Engine
+from headcue.files.table import read_table
+from headcue.geometry.angles import angle_between_deg, head_angles, head_rotation, nearest_rotation
+from headcue.geometry.camera import Camera
+from headcue.media.video import read_video
+from headcue.messages.camera import DEFAULT_HFOV_DEG
+
+LOST_DEG = 20.0
+"""What a lost frame counts as, and the most that any frame does."""
+_ANGLES = ("yaw_deg", "pitch_deg", "roll_deg")
+
+
+class Clip(NamedTuple):
+    frames: list[Array]
+    times_s: list[float]
+
+
+class Run(NamedTuple):
+    rotations: list[Array | None]
+    """Of the first face in each frame."""
+    cpu_ms: float
+    """A frame."""
+
+    @property
+    def angles_deg(self) -> Array:
+        """(frames, 3) yaw, pitch and roll, NaN where there was no face."""
+        return np.array([(np.nan,) * 3 if r is None else head_angles(r) for r in self.rotations])
+
+
+def load_clip(path: Path, max_frames: int | None = None) -> Clip:
+    pictures = [(p.image, p.time_s) for p in islice(read_video(path), max_frames)]
+    return Clip([image for image, _ in pictures], [time_s for _, time_s in pictures])
+
+
+def load_biwi(bench: Bench) -> tuple[Clip, list[Array]]:
+    rows = read_table(bench.data("biwi/head_turns.truth.csv"), _ANGLES)
+    truth = [head_rotation(*map(row.number, _ANGLES)) for row in rows]
+    return load_clip(bench.data("biwi/head_turns.mp4")), truth
+
+
+def run_engine(engine: Engine, clip: Clip, stills: bool = False) -> Run:
+    """At the default field of view. Each frame is copied first, as if it had just been decoded."""
+    rotations, cpu_s = [], 0.0
+    for frame, time_s in zip(*clip, strict=True):
+        image = frame.copy()
+        camera = Camera.with_hfov(image.shape[1], image.shape[0], DEFAULT_HFOV_DEG)
+        began_s = time.process_time()
+        faces = (
+            engine.process_still(image, camera) if stills else engine.process(image, time_s, camera)
+        )
+        cpu_s += time.process_time() - began_s
+        rotations.append(head_rotation(*(getattr(faces[0], a) for a in _ANGLES)) if faces else None)
+    return Run(rotations, 1000 * cpu_s / len(rotations))
+
+
+def without_offset(estimates: Sequence[Array | None], truth: Sequence[Array]) -> list[Array | None]:
+    """Labels and engines disagree on what is straight ahead, by one rotation on the head's side."""
+    offsets = [e.T @ t for e, t in zip(estimates, truth, strict=True) if e is not None]
+    offset = nearest_rotation(sum(offsets, 1e-9 * np.eye(3)))
+    return [None if estimate is None else estimate @ offset for estimate in estimates]
+
+
+def errors_deg(estimates: Sequence[Array | None], truth: Sequence[Array]) -> Array:
+    """The angle of each frame's error after that offset, at most `LOST_DEG`."""
+    return np.array(
+        [
+            LOST_DEG if estimate is None else min(LOST_DEG, angle_between_deg(estimate, true))
+            for estimate, true in zip(without_offset(estimates, truth), truth, strict=True)
+        ]
+    )
