@@ -1,0 +1,150 @@
+"""The robot: how soon it answers, how closely it imitates, and whether it sees its own nods."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from headcue.actuator import service as actuator
+from headcue.arrays import Array
+from headcue.bench.figures import Bench, Figure
+from headcue.bench.ports import free_bus
+from headcue.bench.robot_rig import EPOCH, Rig, best_lag
+from headcue.client import Client, Event
+from headcue.config.settings import load_settings
+from headcue.geometry.angles import robot_rotation
+from headcue.geometry.camera import Camera
+from headcue.media.video import read_video
+from headcue.messages.camera import DEFAULT_HFOV_DEG
+from headcue.messages.pose import Poses
+from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_STATE
+from headcue.nod import service as nod
+from headcue.pose import PoseEstimator
+
+NODDING = "videos/answers/aslearn_nod.mp4"
+TURNING = "videos/intel/head-pose-face-detection-female.gif"
+STILL = "videos/other/d6.mp4"
+LIVE_S = 30
+FRAME_S = 1 / 30
+CAMERA_DELAY_S, CAMERA_JITTER_S = 0.08, 0.004
+"""Of the head camera. The profile is not told."""
+ROBOT_NODS_EVERY_S = 1.3
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    yield from _nod_back(bench)
+    for topic in ("pose.tracker", "pose.landmarks"):
+        yield from _imitation(bench, topic)
+    yield from _head_camera(bench)
+
+
+def _live(bench: Bench, video: Path, mode: str, topic: str) -> list[tuple[float, Event]]:
+    """Run the services on a looped video. Gives the events, each with its time of arrival."""
+    flags = {"actuator.input": topic, "actuator.state_dir": bench.scratch}
+    settings = load_settings(flags=flags).model_copy(update={"bus": free_bus()})
+    command = [sys.executable, "-m", "headcue", "run", "--source", str(video), "--loop"]
+    command += ["--mode", mode, "--seconds", str(LIVE_S), "--without", "gateway"]
+    events = []
+    with (
+        Client([GESTURE_NOD, ROBOT_STATE, topic], settings.bus) as client,
+        subprocess.Popen(command, env=settings.environment(), stdout=subprocess.DEVNULL) as stack,
+    ):
+        while stack.poll() is None:
+            if event := client.receive(0.2):
+                events.append((time.time(), event))
+    return events
+
+
+def _nod_back(bench: Bench) -> Iterator[Figure]:
+    events = _live(bench, bench.data(NODDING), "nod-back", POSE_LANDMARKS.name)
+    down = [at for at, e in events if e.topic == ROBOT_STATE.name and e.message.tilt_deg >= 1]
+    nods = [at for at, event in events if event.topic == GESTURE_NOD.name]
+    delays_s = [min((d - at for d in down if d > at), default=np.inf) for at in nods[:-1]]
+    beside = f"median {np.median(delays_s):.3f} s over {len(delays_s)} nods"
+    yield Figure("From gesture.nod to 1° down, worst", max(delays_s), "s", 0.15, beside=beside)
+
+
+def _imitation(bench: Bench, topic: str) -> Iterator[Figure]:
+    events = [event for _, event in _live(bench, bench.data(TURNING), "imitate", topic)]
+    poses = [event.message for event in events if event.topic == topic and event.message.faces]
+    states = [event.message for event in events if event.topic == ROBOT_STATE.name]
+    yaws = np.array([(message.stamp, message.faces[0].yaw_deg) for message in poses])
+    lag_s, correlation = best_lag(yaws, np.array([(s.stamp, s.pan_deg) for s in states]))
+    beside = f"yaw from {yaws[:, 1].min():.0f}° to {yaws[:, 1].max():.0f}°"
+    yield Figure(f"Pan against {topic}, correlation", correlation, at_least=0.9, beside=beside)
+    yield Figure(f"Pan against {topic}, lag from capture", lag_s, "s", at_most=0.2)
+
+
+def _head_camera(bench: Bench) -> Iterator[Figure]:
+    photo = _shrunk(next(islice(read_video(bench.data(STILL)), 1)).image)
+    found, control = _nods_seen(lambda _: photo, 300)
+    beside = f"{control} with the robot's motion left in"
+    yield Figure("Head camera, still person: nods in 5 minutes", found, at_most=0, beside=beside)
+
+    clip = [(picture.time_s, _shrunk(picture.image)) for picture in read_video(bench.data(NODDING))]
+    times_s = [time_s - clip[0][0] for time_s, _ in clip]
+
+    def nodding(time_s: float) -> Array:  # forwards, then backwards, so that there is no cut
+        within_s = times_s[-1] - abs(time_s % (2 * times_s[-1]) - times_s[-1])
+        return clip[round(float(np.interp(within_s, times_s, range(len(clip)))))][1]
+
+    found, _ = _nods_seen(nodding, 60)
+    expected, _ = _nods_seen(nodding, 60, robot_nods=False)
+    yield Figure(
+        "Head camera, nodding person: nods found in a minute",
+        found,
+        at_least=0.9 * expected,
+        beside=f"{expected} with the robot still",
+    )
+
+
+def _shrunk(image: Array) -> Array:
+    """To the middle of a VGA picture, with room to move."""
+    small = cv2.resize(
+        image, None, fx=300 / len(image), fy=300 / len(image), interpolation=cv2.INTER_AREA
+    )
+    side = max((640 - small.shape[1]) // 2, 0)
+    return cv2.copyMakeBorder(small, 90, 90, side, side, cv2.BORDER_REPLICATE)
+
+
+def _nods_seen(
+    scene: Callable[[float], Array], seconds: float, robot_nods: bool = True
+) -> tuple[int, int]:
+    """Nods that a camera in the head finds, with the robot's motion taken out and left in."""
+    settings = load_settings(flags={"actuator.camera_in_head": True})
+    rig, estimator, noise = (
+        Rig(actuator.create(settings)),
+        PoseEstimator(),
+        np.random.default_rng(0),
+    )
+    steadied, plain = nod.create(settings), nod.create(settings)
+    height, width = scene(0).shape[:2]
+    camera = Camera.with_hfov(width, height, DEFAULT_HFOV_DEG)
+    to_pixels = np.diag([camera.focal_px, camera.focal_px, 1])
+    to_pixels[:2, 2] = camera.centre_px
+    grain = noise.integers(0, 6, (7, height, width, 3), np.uint8)
+    said, control = [], []
+    frame_s, nod_s = 0.0, 1.0
+    while rig.time_s < seconds:
+        if robot_nods and rig.time_s > nod_s:
+            rig.command("nod")
+            nod_s += ROBOT_NODS_EVERY_S
+        said += list(steadied.handle(ROBOT_STATE, rig.tick()))
+        if frame_s < rig.time_s:
+            joints = rig.true_joints(frame_s - noise.normal(CAMERA_DELAY_S, CAMERA_JITTER_S))
+            turn = to_pixels @ robot_rotation(*joints).T @ np.linalg.inv(to_pixels)
+            image = cv2.warpPerspective(
+                scene(frame_s), turn, (width, height), borderMode=cv2.BORDER_REPLICATE
+            )
+            faces = estimator.process(cv2.add(image, grain[noise.integers(len(grain))]), frame_s)
+            poses = Poses(stamp=EPOCH + frame_s, time_s=frame_s, faces=faces)
+            said += list(steadied.handle(POSE_LANDMARKS, poses))
+            control += list(plain.handle(POSE_LANDMARKS, poses))
+            frame_s += FRAME_S
+    found, unsteadied = (sum(topic == GESTURE_NOD for topic, _ in out) for out in (said, control))
+    return found, unsteadied
