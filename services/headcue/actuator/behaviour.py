@@ -15,6 +15,9 @@ from headcue.robot.joints import Joints
 
 LOOK = Pace(speed_deg_s=60, acceleration_deg_s2=240)
 ARRIVED_DEG = 0.1
+NOD_DEG, SHAKE_DEG = 10.0, 20.0
+HEAD_CAMERA_SHARE = 0.6
+"""A head with the camera in it gestures this much less, which keeps the face sharp and in view."""
 
 
 @dataclass
@@ -28,13 +31,16 @@ class Behaviour:
     """Commands that it cannot carry out raise `UserError`."""
 
     def __init__(self, settings: ActuatorSettings, profile: Profile) -> None:
-        self._settings, self._profile = settings, profile
+        self._profile = profile
         self.mode: Mode = settings.mode
         self.activity: Activity = "resting"
         self.imitation = Imitation(settings, profile)
         self.motion = Motion(profile, profile.home)
         self._rest: Joints | None = None  # where to go when nothing leads; None is to stay
         self._look: Look | None = None
+        share = HEAD_CAMERA_SHARE if profile.camera_in_head else 1
+        self._nod_deg = settings.nod_deg or share * NOD_DEG
+        self._shake_deg = settings.shake_deg or share * SHAKE_DEG
 
     def restart(self, joints: Joints, steady_s: float) -> None:
         """Go on from where the head really is."""
@@ -81,9 +87,9 @@ class Behaviour:
         if sum(swing.left_s for swing in joint_motion.swings) > COMMAND_LIFE_S:
             raise UserError(f"The head is busy with an earlier {command.action}. Wait for its end.")
         make, joint, usual_deg, usual_cycles = (
-            (gestures.nod, self._profile.tilt, self._settings.nod_deg, 1)
+            (gestures.nod, self._profile.tilt, self._nod_deg, 1)
             if nodding
-            else (gestures.shake, self._profile.pan, self._settings.shake_deg, 2)
+            else (gestures.shake, self._profile.pan, self._shake_deg, 2)
         )
         size = command.amplitude_deg or usual_deg, command.cycles or usual_cycles
         joint_motion.swings.append(make(joint, joint_motion.base.angle_deg, *size))
@@ -92,8 +98,8 @@ class Behaviour:
         """Two people who nod together get one answer."""
         tilt = self.motion.tilt
         if self.mode == "nod-back" and not tilt.swings:
-            depth_deg = self._settings.nod_deg
-            tilt.swings.append(gestures.nod(self._profile.tilt, tilt.base.angle_deg, depth_deg, 1))
+            swing = gestures.nod(self._profile.tilt, tilt.base.angle_deg, self._nod_deg, 1)
+            tilt.swings.append(swing)
 
     def brake(self, tick_s: float, steady_s: float) -> Joints:
         self.hold(steady_s)

@@ -3,6 +3,7 @@
 import math
 
 from headcue.actuator.axis import Pace
+from headcue.actuator.motion import GOAL_LAG_S
 from headcue.actuator.person import Person
 from headcue.actuator.profile import Profile
 from headcue.actuator.view import View
@@ -20,6 +21,31 @@ GAP_S = 0.4
 """With no pose or no face for this long, the head holds. Shorter trips on a slow camera."""
 REST_S = 0.4
 """A head that has stayed within half the dead band for this long is at rest."""
+
+SPEED_SMOOTHING_S = 0.05
+MAX_LEAD_S, MAX_LEAD_DEG = 0.1, 2.0
+"""Between poses the goal runs on at the person's speed, which smooths a slow camera's steps and
+cuts the lag. More lead overshoots when the person stops."""
+
+
+class Lead:
+    """One angle of the goal, carried on from the last pose."""
+
+    def __init__(self) -> None:
+        self._angle_deg, self._time_s, self._speed_deg_s = 0.0, -math.inf, 0.0
+
+    def add(self, angle_deg: float, time_s: float) -> None:
+        step_s = time_s - self._time_s
+        if 0 < step_s < GAP_S:
+            change = angle_deg - self._angle_deg - self._speed_deg_s * step_s
+            self._speed_deg_s += change / (step_s + SPEED_SMOOTHING_S)
+        if not 0 < step_s < GAP_S or angle_deg == self._angle_deg:
+            self._speed_deg_s = 0.0
+        self._angle_deg, self._time_s = angle_deg, time_s
+
+    def after(self, age_s: float) -> float:
+        lead_deg = self._speed_deg_s * min(age_s, MAX_LEAD_S)
+        return self._angle_deg + min(max(lead_deg, -MAX_LEAD_DEG), MAX_LEAD_DEG)
 
 
 class DeadBand:
@@ -45,7 +71,7 @@ class Imitation:
         self.person = Person(settings.hold_s)
         self._neutral = head_rotation(settings.neutral_yaw_deg, settings.neutral_pitch_deg, 0)
         self._bands = DeadBand(settings.dead_band_deg), DeadBand(settings.dead_band_deg)
-        self._goal = profile.home
+        self._leads = Lead(), Lead()
         self._heard_s = self._unseen_s = self._found_s = -math.inf
 
     def centre(self, face: Face, steady_s: float) -> None:
@@ -71,11 +97,8 @@ class Imitation:
         goal = self._goal_for(face)
         if view:
             goal = view.keeping(face, goal)
-        pan_deg, tilt_deg = (
-            joint.clamp(band.filter(angle_deg, steady_s))
-            for joint, band, angle_deg in zip(self._profile.joints, self._bands, goal, strict=True)
-        )
-        self._goal = Joints(pan_deg, tilt_deg)
+        for band, lead, angle_deg in zip(self._bands, self._leads, goal, strict=True):
+            lead.add(band.filter(angle_deg, steady_s), poses.time_s)
         return face
 
     def wish(self, steady_s: float) -> tuple[Joints | None, Pace, Activity]:
@@ -83,7 +106,13 @@ class Imitation:
         if steady_s - self.person.seen_s <= GAP_S:
             growth = 2 ** min((steady_s - self._found_s) / EASE_IN_S, 10)
             pace = Pace(EASE.speed_deg_s * growth, EASE.acceleration_deg_s2 * growth**2)
-            return self._goal, pace, "following"
+            age_s = steady_s - self.person.seen_s + GOAL_LAG_S / 2
+            pairs = zip(self._profile.joints, self._leads, strict=True)
+            return (
+                Joints(*(joint.clamp(lead.after(age_s)) for joint, lead in pairs)),
+                pace,
+                "following",
+            )
         if steady_s - self._heard_s > GAP_S or steady_s - self._unseen_s < self._settings.hold_s:
             return None, EASE, "holding"
         return self._profile.home, EASE, "resting"

@@ -32,10 +32,10 @@ class ActuatorSettings(Section):
     """The same for pitch."""
     hold_s: float = Field(default=1.5, ge=0, le=3600)
     """How long the robot waits for a lost face before it eases home or turns to someone else."""
-    nod_deg: float = Field(default=10, ge=1, le=45)
-    """The depth of the robot's nod."""
-    shake_deg: float = Field(default=20, ge=1, le=45)
-    """The swing of the robot's shake, from side to side."""
+    nod_deg: float | None = Field(default=None, ge=1, le=45)
+    """The depth of the robot's nod. By default 10, or 6 with the camera in its head."""
+    shake_deg: float | None = Field(default=None, ge=1, le=45)
+    """The swing of the robot's shake. By default 20, or 12 with the camera in its head."""
     let_demo_move_real_robot: bool = False
     """Let the synthetic person move a robot other than the virtual one."""
     let_replay_move_real_robot: bool = False
