@@ -3,10 +3,10 @@
 import math
 
 from headcue.actuator.axis import Pace
-from headcue.actuator.motion import GOAL_LAG_S
 from headcue.actuator.person import Person
 from headcue.actuator.profile import Profile
 from headcue.actuator.view import View
+from headcue.bus.service import Now
 from headcue.config.actuator import ActuatorSettings
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import Face, Poses
@@ -72,7 +72,7 @@ class Imitation:
         self._neutral = head_rotation(settings.neutral_yaw_deg, settings.neutral_pitch_deg, 0)
         self._bands = DeadBand(settings.dead_band_deg), DeadBand(settings.dead_band_deg)
         self._leads = Lead(), Lead()
-        self._heard_s = self._unseen_s = self._found_s = -math.inf
+        self._heard_s = self._unseen_s = self._found_s = self._captured_s = -math.inf
 
     def centre(self, face: Face, steady_s: float) -> None:
         # Roll is left out: it would turn the person's nods into pans.
@@ -82,9 +82,9 @@ class Imitation:
     def ease_in(self, steady_s: float) -> None:
         self._found_s = steady_s
 
-    def hear(self, poses: Poses, steady_s: float, view: View | None) -> Face | None:
+    def hear(self, poses: Poses, now: Now, view: View | None) -> Face | None:
         """`poses` are in the robot's axes. `view` is that of a camera in its head."""
-        before, seen_s = self.person.face, self.person.seen_s
+        before, seen_s, steady_s = self.person.face, self.person.seen_s, now.steady_s
         if steady_s - self._heard_s > GAP_S:
             self._unseen_s = steady_s  # a silence says nothing about the person
         self._heard_s = steady_s
@@ -93,7 +93,7 @@ class Imitation:
             return None
         if steady_s - seen_s > GAP_S or before is None or before.face_id != face.face_id:
             self.ease_in(steady_s)
-        self._unseen_s = steady_s
+        self._unseen_s, self._captured_s = steady_s, steady_s - (now.stamp - poses.stamp)
         goal = self._goal_for(face)
         if view:
             goal = view.keeping(face, goal)
@@ -106,7 +106,7 @@ class Imitation:
         if steady_s - self.person.seen_s <= GAP_S:
             growth = 2 ** min((steady_s - self._found_s) / EASE_IN_S, 10)
             pace = Pace(EASE.speed_deg_s * growth, EASE.acceleration_deg_s2 * growth**2)
-            age_s = steady_s - self.person.seen_s + GOAL_LAG_S / 2
+            age_s = max(steady_s - self._captured_s, 0)
             pairs = zip(self._profile.joints, self._leads, strict=True)
             return (
                 Joints(*(joint.clamp(lead.after(age_s)) for joint, lead in pairs)),

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from headcue.actuator.axis import Axis, Pace
+from headcue.actuator.axis import ARRIVED_DEG, Axis, Pace
 from headcue.actuator.gestures import Swing
 from headcue.actuator.profile import Joint, Profile
 from headcue.robot.joints import Joints
@@ -33,12 +33,21 @@ class JointMotion:
 
     def advance(self, goal_deg: float | None, pace: Pace, tick_s: float) -> None:
         """With no goal, the base brakes."""
+        if self._at_rest(goal_deg):
+            return
         if tick_s > MAX_TICK_S:
             self._stall(tick_s)
             return
         steps = math.ceil(tick_s / STEP_S)
         for _ in range(steps):
             self._step(goal_deg, pace, tick_s / steps)
+
+    def _at_rest(self, goal_deg: float | None) -> bool:
+        base, output = self.base, self.output
+        if self.swings or base.speed_deg_s or output.speed_deg_s:
+            return False
+        others_deg = (output.angle_deg, base.angle_deg if goal_deg is None else goal_deg)
+        return all(abs(angle_deg - base.angle_deg) < ARRIVED_DEG for angle_deg in others_deg)
 
     def _step(self, goal_deg: float | None, pace: Pace, step_s: float) -> None:
         base, output = self.base, self.output

@@ -155,7 +155,7 @@ class Actuator(Service):
         imitation = self._behaviour.imitation
         view = self._view if self._own_motion.camera_moves else None
         for poses in steadied:
-            face = imitation.hear(poses, now.steady_s, view)
+            face = imitation.hear(poses, now, view)
             if face and self._centring:
                 imitation.centre(face, now.steady_s)
                 self._answer(self._centring[1], now)
