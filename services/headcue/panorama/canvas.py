@@ -61,8 +61,8 @@ class Grid(NamedTuple):
         return Box(top, left % self.columns, bottom - top, right - left)
 
     def solid_angles(self) -> Array:
-        """(rows, 1): the share of the sphere in one cell of each row."""
-        heights = np.sin((np.arange(self.rows)[:, None] + 0.5) / self.rows * math.pi)
+        """(rows,): the share of the sphere in one cell of each row."""
+        heights = np.sin((np.arange(self.rows) + 0.5) / self.rows * math.pi)
         return np.asarray(heights / (heights.sum() * self.columns))
 
 

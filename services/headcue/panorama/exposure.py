@@ -16,6 +16,9 @@ from headcue.panorama.layer import Layer
 
 DARKEST, BRIGHTEST = 12, 240
 """Levels outside these may hide clipped pixels."""
+BURNT = 252
+LOWEST_KNEE = 110
+"""Below this level a gain is applied as it is."""
 MIN_CELLS = 12
 MISMATCH = 0.03
 """A cell whose ratio is further than this from the fit shows something else, and counts less."""
@@ -42,6 +45,24 @@ def match_exposure(
             right[unknowns] += weighted @ ratio
         solution = np.linalg.solve(normal, right)
     return np.exp(solution[:count]), float(solution[count].mean())
+
+
+def tone_curve(gain: Array, thumbnail: Array) -> Array:
+    """(256, 1, 3) float32 levels: the gain, bent near the top so that white stays white.
+
+    A photo that is brightened keeps its highlights, and in one that is darkened, what was burnt
+    out does not turn grey.
+    """
+    white = float(np.percentile(thumbnail, 99.8)) + 1
+    levels = np.arange(256.0)[:, None, None]
+    excess = gain * white - 255
+    knee = (255 - np.abs(excess) * np.where(excess > 0, 1, 1.6)).clip(LOWEST_KNEE, 254)
+    start = knee / gain
+    run = np.maximum(white - start, 1)
+    slope, along = gain * run / (255 - knee), ((levels - start) / run).clip(0, 1)
+    bent = knee + (255 - knee) * along * slope / (1 + (slope - 1) * along)
+    bends = (levels > start) & ((excess > 0) | (white > BURNT))
+    return np.where(bends, bent, levels * gain).clip(0, 255).astype(np.float32)
 
 
 def unclipped(layer: Layer) -> Array:

@@ -1,14 +1,16 @@
 """Which photos overlap, with no angles to go by (Brown and Lowe 2007, sections 2 and 3)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.panorama.view import View
+from headcue.panorama.view import View, shrink
 
+SIDE_PX = 400
+"""Features are found at this size. They only have to bring views within reach of the tracking."""
 FEATURES = 900
 CONTRAST = 0.015
 """Well under SIFT's usual 0.04, for walls and water. The strongest features are kept anyway."""
@@ -29,12 +31,11 @@ class Match(NamedTuple):
     second_px: Array
 
 
-def match_views(views: Sequence[View], wanted: Collection[int]) -> list[Match]:
-    """The matches that involve a `wanted` view."""
+def match_views(views: Sequence[View]) -> list[Match]:
     features = [_features(view.grey) for view in views]
     tolerance_px = TOLERANCE * max(views[0].grey.shape)
     matches = []
-    for first, second in _candidates([descriptors for _, descriptors in features], wanted):
+    for first, second in _candidates([descriptors for _, descriptors in features]):
         (first_px, first_looks), (second_px, second_looks) = features[first], features[second]
         likeness = first_looks @ second_looks.T
         rows, best = np.arange(len(likeness)), likeness.argmax(axis=1)
@@ -55,14 +56,16 @@ def match_views(views: Sequence[View], wanted: Collection[int]) -> list[Match]:
 def _features(grey: Array) -> tuple[Array, Array]:
     """Pixels, and RootSIFT descriptors of unit length (Arandjelović and Zisserman 2012)."""
     sift = cv2.SIFT.create(FEATURES, contrastThreshold=CONTRAST)
-    points, descriptors = sift.detectAndCompute(grey, None)
+    small = shrink(grey, SIDE_PX)
+    points, descriptors = sift.detectAndCompute(small, None)
     if not points:
         return np.zeros((0, 2)), np.zeros((0, 128), np.float32)
     looks = np.asarray(descriptors, np.float32)
-    return np.array([p.pt for p in points]), np.sqrt(looks / (looks.sum(axis=1)[:, None] + 1e-6))
+    pixels = (np.array([point.pt for point in points]) + 0.5) * max(grey.shape) / max(small.shape)
+    return pixels - 0.5, np.sqrt(looks / (looks.sum(axis=1)[:, None] + 1e-6))
 
 
-def _candidates(descriptors: Sequence[Array], wanted: Collection[int]) -> list[tuple[int, int]]:
+def _candidates(descriptors: Sequence[Array]) -> list[tuple[int, int]]:
     """Each photo, with those where most of its features have a near neighbour."""
     usable = [index for index, looks in enumerate(descriptors) if len(looks) >= MIN_MATCHES]
     if len(usable) < 2:
@@ -72,7 +75,7 @@ def _candidates(descriptors: Sequence[Array], wanted: Collection[int]) -> list[t
     everything = np.vstack([descriptors[index] for index in usable])
     trees = cv2.flann.Index(everything, {"algorithm": 1, "trees": 2})
     pairs = set()
-    for index in set(usable).intersection(wanted):
+    for index in usable:
         nearest, distance = trees.knnSearch(descriptors[index], 6, params={"checks": 32})
         distinct = 1 - distance / (distance[:, -1:] + 1e-9)
         votes = np.bincount(owner[nearest].ravel(), distinct.ravel() ** 2, len(descriptors))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -13,9 +14,8 @@ from headcue.files.table import Row, read_table
 from headcue.geometry.angles import robot_rotation
 from headcue.media.photos import list_photos
 from headcue.panorama.photosphere import is_panorama
+from headcue.panorama.store import ANGLE_COLUMNS
 
-ANGLES_FILE = "angles.csv"
-ANGLE_COLUMNS = ("file", "pan_deg", "tilt_deg")
 MAX_PHOTOS = 500
 MAX_PHOTO_PIXELS = 110_000_000
 MIN_SIDE_PX = 48
@@ -31,8 +31,13 @@ class Photo(NamedTuple):
     blurred: bool = False
 
 
-def read_folder(folder: Path) -> tuple[list[Photo], tuple[int, int]]:
+def read_folder(folder: Path, listed_only: bool = False) -> tuple[list[Photo], tuple[int, int]]:
     """The photos, and the size that most have. Earlier panoramas among them are passed over."""
+    # The table comes first: the service adds a photo before its line.
+    tables = folder.glob("[aA][nN][gG][lL][eE][sS].[cC][sS][vV]")
+    rows = [
+        row for table in tables for row in islice(read_table(table, ANGLE_COLUMNS), MAX_PHOTOS + 1)
+    ]
     paths = list_photos(folder)
     if len(paths) > MAX_PHOTOS:
         raise UserError(
@@ -42,21 +47,23 @@ def read_folder(folder: Path) -> tuple[list[Photo], tuple[int, int]]:
     photos = {path.name: photo for path in paths if (photo := _look_at(path))}
     if not photos:
         raise UserError(f"{folder} holds only finished panoramas. Give a folder of photos.")
-    for table in folder.iterdir():
-        if table.name.lower() == ANGLES_FILE:
-            _add_angles(table, photos)
+    _add_angles(rows, photos)
 
     measured = [photo for photo in photos.values() if photo.rotation is not None]
     size = Counter(photo.size for photo in measured or photos.values()).most_common(1)[0][0]
     for photo in measured:
         if photo.size != size:
             raise UserError(f"{other_size(photo, size)}. Use one camera at one size.")
+    check_size(size, f"The photos in {folder}")
+    return measured if listed_only else list(photos.values()), size
+
+
+def check_size(size: tuple[int, int], what: str) -> None:
     if min(size) < MIN_SIDE_PX or max(size) > MAX_ASPECT * min(size):
         raise UserError(
-            f"The photos in {folder} are {size[0]} x {size[1]} pixels. Give photos of at least "
+            f"{what} are {size[0]} x {size[1]} pixels. Give pictures of at least "
             f"{MIN_SIDE_PX} pixels a side, and at most {MAX_ASPECT} times as long as wide."
         )
-    return list(photos.values()), size
 
 
 def other_size(photo: Photo, size: tuple[int, int]) -> str:
@@ -85,9 +92,9 @@ def _look_at(path: Path) -> Photo | None:
     return Photo(path, (height, width) if on_its_side else (width, height))
 
 
-def _add_angles(table: Path, photos: dict[str, Photo]) -> None:
+def _add_angles(rows: list[Row], photos: dict[str, Photo]) -> None:
     seen = set()
-    for row in read_table(table, ANGLE_COLUMNS):
+    for row in rows:
         name = _name_in(row, photos)
         if name in seen:
             raise row.error(f"{name} has a line already")

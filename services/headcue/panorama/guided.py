@@ -1,14 +1,13 @@
 """Registration that starts from the angles."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from headcue.arrays import Array
 from headcue.geometry.camera import Camera
-from headcue.panorama.adjust import Fit, Prior, adjust
-from headcue.panorama.lens import Lens
+from headcue.panorama.adjust import Fit, Prior, adjust, turns_between
+from headcue.panorama.lens import Cameras
 from headcue.panorama.neighbours import neighbouring_pairs
 from headcue.panorama.search import search
 from headcue.panorama.ties import Ties, join
@@ -23,11 +22,19 @@ LENS_SIGMA = (0.15, 0.05)
 HFOV_RANGE_DEG = (15, 125)
 FOCAL_STEP = 1.13
 """Between the focal lengths that are tried. The search bridges half of this."""
-PROBE_PAIRS = 8
+PROBE_PAIRS = 6
+CLEAR_EVIDENCE = 12.0
+"""With this much a pair, focal lengths further from the guess are not tried."""
+MAX_SEARCHES = 3
+ENOUGH_TIES = 12
+"""With this many tracked at full size, a pair's earlier ties are dropped."""
+SETTLED_PX = 4.0
+"""If tracking moves a view further than this, it may have missed patches, and is repeated."""
 
 
-def find_focal(views: Sequence[View], rotations: Array, guess: Lens) -> Lens:
-    """The lens under which some pairs of views are most alike; `guess` if none are."""
+def find_focal(views: Sequence[View], cameras: Cameras) -> Cameras:
+    """With the focal length that makes some pairs of views most alike, if any does."""
+    rotations, guess = cameras.rotations, cameras.lens
     apart = np.arccos((rotations[:, :, 2] @ rotations[:, :, 2].T).clip(-1, 1))
     apart[apart < math.radians(8)] = np.inf  # too close to tell focal lengths apart
     probes: list[tuple[int, int]] = []
@@ -43,39 +50,86 @@ def find_focal(views: Sequence[View], rotations: Array, guess: Lens) -> Lens:
         for hfov in HFOV_RANGE_DEG
     )
     steps = sorted({0, *range(math.ceil(shortest), math.floor(longest) + 1)}, key=abs)
-    best, most = guess, 0.0
+    best, most, best_step = cameras, 0.0, 0
     for step in steps:
-        lens = guess.changed(step * math.log(FOCAL_STEP), 0)
-        found = (search(views, rotations, lens, pair, PAIR_SIGMA_DEG) for pair in probes)
-        worth = sum(math.sqrt(each.evidence) * each.likeness**2 for each in found) - 0.1 * abs(step)
+        tried = cameras._replace(lens=guess.changed(step * math.log(FOCAL_STEP), 0))
+        found = (search(views, tried, pair, PAIR_SIGMA_DEG) for pair in probes)
+        worth = sum(each.evidence * each.likeness**2 for each in found if each) - 0.3 * abs(step)
         if worth > most:
-            best, most = lens, worth
+            best, most, best_step = tried, worth, step
+        if most > CLEAR_EVIDENCE * len(probes) and abs(step) > abs(best_step) + 1:
+            break
     return best
 
 
+def tie_in(
+    views: Sequence[View],
+    cameras: Cameras,
+    target: int,
+    sigmas_deg: Mapping[int, float],
+    levels: Sequence[int],
+) -> Ties:
+    """Ties to `target` from some views, each of which may be off by about so many degrees."""
+    found = {
+        source: each
+        for source, sigma_deg in sigmas_deg.items()
+        if (each := search(views, cameras, (source, target), sigma_deg))
+    }
+    rotations = cameras.rotations.copy()
+    for source, each in found.items():
+        rotations[source] = each.rotation
+    tracked = track(views, cameras._replace(rotations=rotations), target, list(found), levels)
+    return join([tracked, *(each.tie for each in found.values())])
+
+
 def register_coarsely(views: Sequence[View], prior: Prior) -> tuple[Fit, Ties]:
-    """To within a few pixels. The second round looks only near what the first agreed on."""
-    rotations, lens = prior.rotations, prior.lens
-    pairs = neighbouring_pairs(rotations, lens)
-    ties = join(search(views, rotations, lens, pair, PAIR_SIGMA_DEG).tie for pair in pairs)
-    fit = adjust(rotations, lens, ties, prior, math.radians(PAIR_SIGMA_DEG) * lens.camera.focal_px)
+    """To about a pixel. The search is repeated if it shows the lens to have been far out."""
+    cameras = prior.cameras
+    for _ in range(MAX_SEARCHES):
+        sigmas_deg: list[dict[int, float]] = [{} for _ in views]
+        for first, second in neighbouring_pairs(cameras):
+            sigmas_deg[second][first] = PAIR_SIGMA_DEG
+        ties = join(
+            tie_in(views, cameras, target, others, (2, 1))
+            for target, others in enumerate(sigmas_deg)
+        )
+        focal_px = cameras.lens.camera.focal_px
+        fit = adjust(cameras, ties, prior, math.radians(PAIR_SIGMA_DEG) * focal_px)
+        lens = cameras.lens
+        if (
+            lens.differs_px(fit.cameras.lens) < 0.1 * lens.half_diagonal_px
+            and abs(lens.distortion - fit.cameras.lens.distortion) < 0.03
+        ):
+            break
+        cameras = cameras._replace(lens=fit.cameras.lens)
     return fit, ties.where(fit.agrees)
 
 
-def refine(
-    views: Sequence[View], fit: Fit, coarse: Ties, prior: Prior, learn_prior: bool
-) -> tuple[Fit, Ties]:
+def refine(views: Sequence[View], cameras: Cameras, coarse: Ties, prior: Prior) -> tuple[Fit, Ties]:
     """To a fraction of a pixel. Gives the ties that were tracked and agree with the result."""
-    for levels, slack_px in (((2, 1), 4.0), ((2, 1, 0), 1.0)):
-        sources: list[list[int]] = [[] for _ in views]
-        for first, second in neighbouring_pairs(fit.rotations, fit.lens):
-            sources[first].append(second)
-            sources[second].append(first)
-        fine = join(
-            track(views, fit.rotations, fit.lens, target, others, levels)
-            for target, others in enumerate(sources)
-        )
-        if learn_prior:
-            prior = prior._replace(sigma_deg=fit.prior_sigma_deg)
-        fit = adjust(fit.rotations, fit.lens, join([fine, coarse]), prior, slack_px)
+    for _ in range(MAX_SEARCHES):
+        fit, ties = _refine_once(views, cameras, coarse, prior)
+        turns = turns_between(fit.cameras.rotations, cameras.rotations)
+        moved_px = np.abs(turns[ties.source] - turns[ties.target]) * cameras.lens.camera.focal_px
+        if moved_px.max(initial=0) < SETTLED_PX + 4 * fit.slack_px:
+            break
+        cameras = fit.cameras
+    return fit, ties
+
+
+def _refine_once(
+    views: Sequence[View], cameras: Cameras, coarse: Ties, prior: Prior
+) -> tuple[Fit, Ties]:
+    sources: list[list[int]] = [[] for _ in views]
+    for first, second in neighbouring_pairs(cameras):
+        sources[first].append(second)
+        sources[second].append(first)
+    fine = join(
+        track(views, cameras, target, others, (2, 1, 0)) for target, others in enumerate(sources)
+    )
+    # Where tracking finds little, as under strong parallax, the earlier ties still hold a pair.
+    count = len(views)
+    tracked = np.bincount(fine.source * count + fine.target, minlength=count**2)
+    coarse = coarse.where(tracked[coarse.source * count + coarse.target] < ENOUGH_TIES)
+    fit = adjust(cameras, join([fine, coarse]), prior, slack_px=2.0)
     return fit, fine.where(fit.agrees[: len(fine.source)])

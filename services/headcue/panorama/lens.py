@@ -1,6 +1,7 @@
-"""The camera that all views share."""
+"""The lens that all views share, and where each was looking."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,10 @@ class Lens(NamedTuple):
     def changed(self, log_focal: float, distortion: float) -> "Lens":
         camera = self.camera._replace(focal_px=self.camera.focal_px * math.exp(log_focal))
         return Lens(camera, min(max(self.distortion + distortion, -0.6), 0.2))
+
+    def differs_px(self, other: "Lens") -> float:
+        """How far the other lens would move a corner of the picture."""
+        return float(np.linalg.norm(other.project(self.rays(np.zeros(2)))))
 
     def resized(self, width: int, height: int) -> "Lens":
         """The same lens, for the same picture at another size."""
@@ -67,3 +72,25 @@ class Lens(NamedTuple):
     @property
     def _bend(self) -> float:
         return self.distortion * (self.camera.focal_px / self.half_diagonal_px) ** 2
+
+
+class Cameras(NamedTuple):
+    """Where a set of views were looking, and through what."""
+
+    rotations: Array
+    """(n, 3, 3) camera to world."""
+    lens: Lens
+    zooms: Array
+    """(n,) how much each view is enlarged beside the lens: 1, unless someone zoomed."""
+
+    def lens_of(self, index: int) -> Lens:
+        camera, zoom = self.lens.camera, float(self.zooms[index])
+        zoomed = camera._replace(focal_px=camera.focal_px * zoom)
+        return Lens(zoomed, self.lens.distortion / zoom**2)
+
+    def only(self, indices: Sequence[int] | Array) -> "Cameras":
+        return Cameras(self.rotations[indices], self.lens, self.zooms[indices])
+
+
+def unzoomed(rotations: Array, lens: Lens) -> Cameras:
+    return Cameras(rotations, lens, np.ones(len(rotations)))

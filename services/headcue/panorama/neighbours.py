@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from headcue.arrays import Array
-from headcue.panorama.lens import Lens
+from headcue.panorama.lens import Cameras
 
 SECTORS = 8
 MIN_OVERLAP = 0.04
@@ -11,8 +10,9 @@ BEST_OVERLAP = 0.55
 """More overlap gives more ties, but a shorter lever on the focal length and longer chains."""
 
 
-def neighbours_of(index: int, rotations: Array, lens: Lens) -> list[int]:
+def neighbours_of(index: int, cameras: Cameras) -> list[int]:
     """The nearest view, and the most useful one in each direction. The most overlap is first."""
+    rotations, lens = cameras.rotations, cameras.lens
     relative = rotations[index].T @ rotations
     near = np.flatnonzero(relative[:, 2, 2] > np.cos(2 * lens.half_diagonal_rad))
     near = near[near != index]
@@ -28,11 +28,11 @@ def neighbours_of(index: int, rotations: Array, lens: Lens) -> list[int]:
     return [int(view) for view in near[chosen[np.argsort(-overlap[chosen], kind="stable")]]]
 
 
-def neighbouring_pairs(rotations: Array, lens: Lens) -> list[tuple[int, int]]:
+def neighbouring_pairs(cameras: Cameras) -> list[tuple[int, int]]:
     return sorted(
         {
             (min(index, other), max(index, other))
-            for index in range(len(rotations))
-            for other in neighbours_of(index, rotations, lens)
+            for index in range(len(cameras.rotations))
+            for other in neighbours_of(index, cameras)
         }
     )

@@ -1,38 +1,48 @@
 """Where each view of a set was looking, from its angles, its pictures, or both."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.geometry.angles import angle_between_deg
+from headcue.geometry.angles import nearest_rotation
 from headcue.panorama import guided, unguided
-from headcue.panorama.adjust import Prior, adjust, turned, turns_between
+from headcue.panorama.adjust import Prior, turned, turns_between
 from headcue.panorama.features import match_views
-from headcue.panorama.lens import Lens
-from headcue.panorama.neighbours import neighbours_of
-from headcue.panorama.ties import Ties
+from headcue.panorama.lens import Cameras, Lens, unzoomed
+from headcue.panorama.neighbours import neighbouring_pairs, neighbours_of
+from headcue.panorama.search import agreement
 from headcue.panorama.view import View
 
 PlacedBy = Literal["image", "angles", "none"]
 
 MIN_TIES = 6
-"""Fewer can agree by chance, so they do not count as placing a view."""
-FREE_SIGMA_DEG = 60.0
-"""For a view without angles: this only keeps the equations solvable."""
-TEXTURED = 0.5
-"""The mean of a view's `detail` above which a failure to match it casts doubt on its angles."""
+MIN_LIKENESS = 0.3
+"""With fewer ties, or an overlap less alike, two views may agree by chance."""
+TELLING_DETAIL = 150.0
+"""An overlap with this much detail ought to look alike. If it does not, something is misplaced."""
+MAX_CONFLICTS = 0.08
+"""The share of such overlaps that can be put down to things that moved."""
+PARALLAX_PX = 1.0
+"""Ties that miss by this much show a camera that moved. Then many overlaps differ anyway."""
+MIN_GAIN = 1.03
+"""How much better the pictures alone must fit before they overrule the angles."""
 
 
 class Registration(NamedTuple):
-    rotations: dict[int, Array]
-    """Camera to world, by the view's number. A view that could not be placed is absent."""
-    lens: Lens
+    numbers: list[int]
+    """Of the views that were placed."""
+    cameras: Cameras
+    """Of those, in that order."""
     by_image: set[int]
+    score: float = 0
+    """How much detail the overlaps agree on."""
+    doubtful: bool = False
+    """Whether overlaps that ought to look alike do not."""
 
     def placed_by(self, index: int) -> PlacedBy:
-        if index not in self.rotations:
+        if index not in self.numbers:
             return "none"
         return "image" if index in self.by_image else "angles"
 
@@ -41,80 +51,104 @@ def register(views: Sequence[View], angles: Mapping[int, Array], guess: Lens) ->
     """`angles` holds the measured rotation of each view that has one."""
     if not angles:
         return _from_pictures(views, guess)
-    result = _from_angles(views, angles, guess)
-    strays = [
-        index
-        for index, view in enumerate(views)
-        if index not in angles
-        or (index not in result.by_image and np.abs(view.detail).mean() > TEXTURED)
-    ]
-    return _with_strays(views, angles, result, strays) if strays and len(views) > 1 else result
+    first = _from_angles(views, angles, guess)
+    if not first.doubtful and len(angles) == len(views):
+        return first
+    mended, lens = _mend(views, angles, first)
+    if _spread(mended, angles) < 0.7 * _spread(angles, angles):
+        return first  # a repeating pattern has folded the views onto each other
+    second = _from_angles(views, mended, lens)
+    return (
+        second
+        if second.score > first.score * (MIN_GAIN if len(angles) == len(views) else 1)
+        else first
+    )
 
 
 def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens) -> Registration:
     numbers = list(angles)
     views, measured = [views[index] for index in numbers], np.array(list(angles.values()))
-    lens = guided.find_focal(views, measured, guess)
-    prior = Prior(measured, np.full(3, guided.ANGLES_SIGMA_DEG), lens, guided.LENS_SIGMA)
+    start = guided.find_focal(views, unzoomed(measured, guess))
+    prior = Prior(start, np.full(3, guided.ANGLES_SIGMA_DEG), guided.LENS_SIGMA)
     fit, ties = guided.register_coarsely(views, prior)
-    fit, ties = guided.refine(views, fit, ties, prior, learn_prior=True)
-    tied = _tied(ties, len(views))
-    rotations = _follow_neighbours(fit.rotations, measured, fit.lens, tied)
+    fit, ties = guided.refine(
+        views, fit.cameras, ties, prior._replace(sigma_deg=fit.prior_sigma_deg)
+    )
+
+    counts = np.zeros((len(views), len(views)), int)
+    np.add.at(counts, (ties.source, ties.target), 1)
+    agreeing, conflicting, score = np.zeros(len(views)), np.zeros(len(views)), 0.0
+    for pair in neighbouring_pairs(fit.cameras):
+        likeness, detail = agreement(views, fit.cameras, pair)
+        if likeness >= MIN_LIKENESS and counts[pair] + counts[pair[::-1]] >= MIN_TIES:
+            agreeing[list(pair)] += 1
+        elif detail >= TELLING_DETAIL:
+            conflicting[list(pair)] += 1
+        score += detail * likeness * abs(likeness)
+    tied = agreeing > 0
+    doubtful = (conflicting > agreeing).any() or conflicting.sum() > MAX_CONFLICTS * agreeing.sum()
+    if fit.slack_px > PARALLAX_PX:
+        doubtful = conflicting.sum() > agreeing.sum()
+    cameras = fit.cameras._replace(rotations=_follow_neighbours(fit.cameras, measured, tied))
     by_image = {numbers[index] for index in np.flatnonzero(tied)}
-    return Registration(dict(zip(numbers, rotations, strict=True)), fit.lens, by_image)
+    return Registration(numbers, cameras, by_image, score, bool(doubtful))
 
 
 def _from_pictures(views: Sequence[View], guess: Lens) -> Registration:
-    matches = match_views(views, range(len(views)))
+    links, lens = _links(views, guess)
+    if not links:
+        return Registration([], unzoomed(np.zeros((0, 3, 3)), guess), set())
+    group = unguided.groups_of(links)[0]
+    cameras = unguided.fit_group(views, links, group, lens)
+    cameras = cameras._replace(rotations=unguided.straighten(cameras.rotations))
+    return Registration(list(group), cameras, set(group))
+
+
+def _links(views: Sequence[View], guess: Lens) -> tuple[list[unguided.Link], Lens]:
+    matches = match_views(views)
     lens = unguided.focal_from(matches, guess)
-    links = unguided.verify(views, matches, lens)
-    group = unguided.largest_group(links)
-    if not group:
-        return Registration({}, guess, set())
-    views, start = [views[index] for index in group], np.array(list(group.values()))
-    prior = Prior(start, np.full(3, FREE_SIGMA_DEG), lens, (0.5, guided.LENS_SIGMA[1]))
-    ties = unguided.ties_of(links, group)
-    fit = adjust(start, lens, ties, prior, slack_px=lens.half_diagonal_px / 2)
-    fit, _ = guided.refine(views, fit, ties.where(fit.agrees), prior, learn_prior=False)
-    rotations = unguided.straighten(fit.rotations)
-    return Registration(dict(zip(group, rotations, strict=True)), fit.lens, set(group))
+    return unguided.verify(views, matches, lens), lens
 
 
-def _with_strays(
-    views: Sequence[View], angles: Mapping[int, Array], result: Registration, strays: Sequence[int]
-) -> Registration:
-    """Let features say where the views belong whose angles are missing or far out."""
-    links = unguided.verify(views, match_views(views, strays), result.lens)
-    anchors = result.by_image or list(angles)[:1]
-    reached = unguided.grow({index: result.rotations[index] for index in anchors}, links)
-    mended = {
-        index: reached[index]
-        for index in strays
-        if index in reached
-        and (
-            index not in angles
-            or angle_between_deg(reached[index], angles[index]) > guided.PAIR_SIGMA_DEG
-        )
-    }
-    return _from_angles(views, {**angles, **mended}, result.lens) if mended else result
+def _mend(
+    views: Sequence[View], angles: Mapping[int, Array], first: Registration
+) -> tuple[dict[int, Array], Lens]:
+    """Angles by the pictures alone, for when the given ones are missing or far out.
+
+    Each group of matching views is turned as a whole to where most of its given angles put it.
+    """
+    links, lens = _links(views, first.cameras.lens)
+    mended = dict(angles)
+    for rank, group in enumerate(unguided.groups_of(links)):
+        cameras = unguided.fit_group(views, links, group, lens)
+        lens = cameras.lens if rank == 0 else lens
+        rotations = dict(zip(group, cameras.rotations, strict=True))
+        votes = np.array([angles[n] @ rotations[n].T for n in rotations if n in angles])
+        if len(votes):
+            apart = np.linalg.norm(votes[:, None] - votes, axis=(2, 3))
+            typical = apart[apart.sum(axis=1).argmin()]
+            whole = nearest_rotation(votes[typical <= 2.5 * np.median(typical)].sum(axis=0))
+            mended |= {index: whole @ rotation for index, rotation in rotations.items()}
+    return mended, lens
 
 
-def _tied(ties: Ties, count: int) -> Array:
-    return np.bincount(np.append(ties.source, ties.target), minlength=count) >= MIN_TIES
+def _spread(rotations: Mapping[int, Array], among: Iterable[int]) -> float:
+    return float(np.sqrt(np.var([rotations[index][:, 2] for index in among], axis=0).sum()))
 
 
-def _follow_neighbours(rotations: Array, measured: Array, lens: Lens, tied: Array) -> Array:
+def _follow_neighbours(cameras: Cameras, measured: Array, tied: Array) -> Array:
     """Give a view that nothing ties the correction that its neighbours needed.
 
     That helps against a joint's drift or wrong scale, and harms if errors are independent. So it
     is applied only as far as it predicts the corrections of the tied views.
     """
+    rotations = cameras.rotations
     if tied.all() or not tied.any():
         return rotations
     own = turns_between(rotations, measured)
     around = np.zeros_like(own)
     for index in range(len(own)):
-        if others := [other for other in neighbours_of(index, rotations, lens) if tied[other]]:
+        if others := [other for other in neighbours_of(index, cameras) if tied[other]]:
             around[index] = own[others].mean(axis=0)
     share = np.clip((own * around)[tied].sum() / ((around[tied] ** 2).sum() + 1e-12), 0, 1)
     return np.where(tied[:, None, None], rotations, turned(measured, share * around))

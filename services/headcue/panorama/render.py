@@ -14,13 +14,13 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.panorama.canvas import Grid, bounds
-from headcue.panorama.exposure import match_exposure, unclipped
+from headcue.panorama.exposure import match_exposure, tone_curve, unclipped
 from headcue.panorama.layer import Layer, make_layer
-from headcue.panorama.lens import Lens
+from headcue.panorama.lens import Cameras
 from headcue.panorama.neighbours import neighbouring_pairs
 from headcue.panorama.seams import NOBODY, choose_owners, mosaic
 from headcue.panorama.sheet import Picture, Sheet
-from headcue.panorama.view import shrink
+from headcue.panorama.view import THUMBNAIL_SIDE_PX, shrink
 
 MAX_PIXELS = 100_000_000
 """A panorama that would be larger is reduced to this, which bounds the memory."""
@@ -38,30 +38,32 @@ _FIXED_POINT = 16
 class Source(NamedTuple):
     read: Callable[[], Array]
     thumbnail: Array
-    rotation: Array
     second_rate: bool
 
 
-def render(sources: Sequence[Source], lens: Lens) -> Picture:
-    """`lens` is at the photos' full size."""
-    height, width = sources[0].thumbnail.shape[:2]
-    grid = Grid(2 * round(math.pi * lens.resized(width, height).camera.focal_px))
-    layers = [make_layer(source.thumbnail, source.rotation, lens, grid) for source in sources]
-    pairs = neighbouring_pairs(np.array([source.rotation for source in sources]), lens)
-    gains, falloff = match_exposure(layers, pairs, grid)
+def render(sources: Sequence[Source], cameras: Cameras) -> Picture:
+    """`cameras` are at the photos' full size."""
+    width, height, focal_px = cameras.lens.camera
+    native_px = max(round(max(width, height) / THUMBNAIL_SIDE_PX), 1)
+    grid = Grid(2 * round(math.pi * focal_px / native_px))
+    layers = [
+        make_layer(source.thumbnail, cameras.rotations[number], cameras.lens_of(number), grid)
+        for number, source in enumerate(sources)
+    ]
+    gains, falloff = match_exposure(layers, neighbouring_pairs(cameras), grid)
 
-    merits, plain = [], []
+    merits, plain, curves = [], [], []
     for layer, source, gain in zip(layers, sources, gains, strict=True):
         worth = np.where(unclipped(layer), 1, BURNT_MERIT * gain.mean() ** 4).clip(max=1)
         worth *= SOFT_MERIT if source.second_rate else 1
         merits.append(np.where(layer.depth > 0, layer.depth * worth, layer.depth))
-        plain.append(np.minimum(layer.colour * gain.astype(np.float32), 255))
+        curves.append(tone_curve(gain, source.thumbnail))
+        plain.append(cv2.LUT(cv2.convertScaleAbs(layer.colour), curves[-1]))
         layer.colour = np.minimum(plain[-1] * np.exp(falloff * layer.radius**2)[..., None], 255)
     owners = choose_owners(layers, merits, grid)
     blended = _blend_coarse_bands(layers, owners, grid)
 
     frame = bounds(owners != NOBODY, wraps=True)
-    native_px = round(math.tau * lens.camera.focal_px / grid.columns)
     largest_px = min(
         math.isqrt(MAX_PIXELS // (frame.height * frame.width)), MAX_SIDE_PX // frame.width
     )
@@ -74,11 +76,10 @@ def render(sources: Sequence[Source], lens: Lens) -> Picture:
             photo = source.read()
             if cell_px < native_px:
                 photo = shrink(photo, round(max(photo.shape) * cell_px / native_px))
-            levels = (np.arange(256)[:, None, None] * gains[number]).round().clip(0, 255)
-            photo = cv2.LUT(photo, levels.astype(np.uint8))
-            its_lens = lens.resized(photo.shape[1], photo.shape[0])
+            photo = cv2.LUT(photo, cv2.convertScaleAbs(curves[number]))
+            lens = cameras.lens_of(number).resized(photo.shape[1], photo.shape[0])
             lift = (blended[cells] - plain[number]) * (owners[cells] != NOBODY)[..., None]
-            sheet.paint(photo, source.rotation, its_lens, layer.box, own, lift)
+            sheet.paint(photo, cameras.rotations[number], lens, layer.box, own, lift)
     return sheet.picture()
 
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.geometry.camera import Camera
-from headcue.panorama.lens import Lens
-from headcue.panorama.ties import NO_TIES, Ties, principal_axes
-from headcue.panorama.view import View
+from headcue.panorama.lens import Cameras
+from headcue.panorama.ties import Ties, principal_axes
+from headcue.panorama.view import View, sample
 
 PLANE_PX = 84
 MAX_SHIFT_PX = 24
@@ -26,33 +26,44 @@ PIXELS_PER_SAMPLE = 14.0
 MIN_OVERLAP_PX = 120
 MIN_EVIDENCE = 3.0
 """Log odds that the views show the same thing, below which they get no tie."""
+TEMPER = 12.0
+"""Log odds above this grow only slowly, so that the angles decide between two good likenesses."""
 FLOOR_PX = 0.4
 """The least uncertainty of a shift, in thumbnail pixels."""
 
+_KNOT_PX = 6  # the lens is evaluated this far apart on the plane, and interpolated
+_KNOTS = (
+    np.dstack(np.mgrid[: PLANE_PX // _KNOT_PX + 2, : PLANE_PX // _KNOT_PX + 2][::-1]) - 0.5
+) * _KNOT_PX - 0.5
+
 
 class Found(NamedTuple):
-    evidence: float = 0.0
-    """Log odds that the two views show the same thing, or 0 if that is not likely."""
-    likeness: float = 0.0
+    evidence: float
+    """Log odds that the two views show the same thing."""
+    likeness: float
     """Their correlation at the best shift."""
-    tie: Ties = NO_TIES
+    rotation: Array
+    """Of the first view, if the second stays where it is."""
+    tie: Ties
+
+
+class _Plane(NamedTuple):
+    """Two thumbnails, laid on the plane between them."""
+
+    camera: Camera
+    to_views: tuple[Array, Array]
+    first: Array
+    second: Array
 
 
 def search(
-    views: Sequence[View], rotations: Array, lens: Lens, pair: tuple[int, int], sigma_deg: float
-) -> Found:
+    views: Sequence[View], cameras: Cameras, pair: tuple[int, int], sigma_deg: float
+) -> Found | None:
     """`sigma_deg` is how far the rotation between the two views may be from the truth."""
-    first, second = pair
-    height, width = views[first].detail.shape
-    small = lens.resized(width, height).camera
-    plane = Camera(PLANE_PX, PLANE_PX, small.focal_px)
-    to_cameras = _from_plane(rotations[first], rotations[second])
-    if to_cameras is None:
-        return Found()
-    a, b = (
-        _lay(views[index].detail, _matrix(small) @ turn @ np.linalg.inv(_matrix(plane)))
-        for index, turn in zip(pair, to_cameras, strict=True)
-    )
+    laid = _lay_pair(views, cameras, pair)
+    if laid is None:
+        return None
+    plane, to_views, a, b = laid
     sigma_px = max(math.radians(sigma_deg) * plane.focal_px, 0.5)
     reach = min(math.ceil(4 * sigma_px), MAX_SHIFT_PX)
     likeness, overlap = _correlate(a, b, reach)
@@ -60,60 +71,87 @@ def search(
     shifts = np.mgrid[-reach : reach + 1, -reach : reach + 1][::-1].reshape(2, -1)
     prior = np.exp(-(shifts**2).sum(axis=0) / (2 * sigma_px**2))
     fit = -0.5 * overlap / PIXELS_PER_SAMPLE * np.log1p(-(likeness.clip(0, 0.97) ** 2))
-    log_odds = np.where(overlap >= MIN_OVERLAP_PX, fit, 0).ravel() + np.log(prior / prior.sum())
+    fit = TEMPER * np.log1p(fit / TEMPER) * (overlap >= MIN_OVERLAP_PX)
+    log_odds = fit.ravel() + np.log(prior / prior.sum())
     best = int(log_odds.argmax())
     weights = np.exp(log_odds - log_odds[best])
     evidence = float(log_odds[best] + np.log(weights.sum()))
-    if evidence < MIN_EVIDENCE:
-        return Found()
-
-    # Tempered, so that a ridge or a rival peak shows as uncertainty in its direction.
-    weights = weights ** min(1.0, 12 / evidence)
-    weights /= weights.sum()
-    shift = shifts @ weights
-    spread = ((shifts - shift[:, None]) * weights) @ (shifts - shift[:, None]).T
-    spread += FLOOR_PX**2 * np.eye(2)
     x, y = shifts[:, best]
     rows, columns = np.nonzero(a[1] * np.roll(b[1], (-y, -x), axis=(0, 1)))
-    if not len(rows):
-        return Found()
+    if evidence < MIN_EVIDENCE or not len(rows):
+        return None
+
+    offsets = shifts - shifts[:, best, None]
+    peak = weights * (np.abs(offsets).max(axis=0) <= 1)
+    shift = shifts @ peak / peak.sum()
+    # A ridge or a rival peak shows as uncertainty in its direction.
+    spread = (offsets * weights) @ offsets.T / weights.sum() + FLOOR_PX**2 * np.eye(2)
     middle = np.array([columns.mean(), rows.mean()])
-    source_px = lens.camera.project(to_cameras[0] @ plane.rays(middle))
-    around = middle + shift + np.array([[0, 0], [1, 0], [0, 1]])
-    target_px = lens.camera.project(plane.rays(around) @ to_cameras[1].T)
+    start, *ends = plane.rays(middle + np.vstack([[0, 0], shift, shift + np.eye(2)]))
+    source_px = cameras.lens_of(pair[0]).project(to_views[0] @ start)
+    target_px = cameras.lens_of(pair[1]).project(np.array(ends) @ to_views[1].T)
     stretch = target_px[1:] - target_px[0]
     (xx, xy), (_, yy) = stretch.T @ spread @ stretch
     axis_rad, variances = principal_axes(xx, xy, yy)
-    cells = first, second, source_px, target_px[0], axis_rad, np.sqrt(variances)
-    return Found(evidence, float(likeness.flat[best]), Ties(*(np.array([c]) for c in cells)))
+    cells = *pair, source_px, target_px[0], axis_rad, np.sqrt(variances)
+    turn = to_views[1] @ _shortest_turn(start, ends[0]) @ to_views[0].T
+    return Found(
+        evidence,
+        float(likeness.flat[best]),
+        cameras.rotations[pair[1]] @ turn,
+        Ties(*(np.array([cell]) for cell in cells)),
+    )
 
 
-def _from_plane(first: Array, second: Array) -> tuple[Array, Array] | None:
-    """The rotations from the plane between two views to each, unless they face apart."""
+def agreement(
+    views: Sequence[View], cameras: Cameras, pair: tuple[int, int]
+) -> tuple[float, float]:
+    """The correlation of two views as they stand, and how much detail is at stake in it.
+
+    The second is the sum, over their overlap, of the fainter view's `detail` squared.
+    """
+    laid = _lay_pair(views, cameras, pair)
+    if laid is None:
+        return 0, 0
+    a, b = laid.first, laid.second
+    energies = float(np.vdot(a[2], b[1])), float(np.vdot(a[1], b[2]))
+    return float(np.vdot(a[0], b[0])) / math.sqrt(math.prod(energies) + 1), min(energies)
+
+
+def _lay_pair(views: Sequence[View], cameras: Cameras, pair: tuple[int, int]) -> _Plane | None:
+    first, second = (cameras.rotations[index] for index in pair)
     if first[:, 2] @ second[:, 2] < -0.3:
         return None
-    half_turn = np.cross(first[:, 2], second[:, 2])
-    sine = np.linalg.norm(half_turn) + 1e-12
-    half_turn *= math.atan2(sine, first[:, 2] @ second[:, 2]) / 2 / sine
-    plane = cv2.Rodrigues(half_turn)[0] @ first
-    return first.T @ plane, second.T @ plane
-
-
-def _matrix(camera: Camera) -> Array:
-    x, y = camera.centre_px
-    return np.array([[camera.focal_px, 0, x], [0, camera.focal_px, y], [0, 0, 1]])
-
-
-def _lay(detail: Array, plane_to_view: Array) -> Array:
-    """(3, side, side): the picture, its mask and its square, padded for the largest shift."""
-    laid = cv2.warpPerspective(
-        cv2.merge([detail, np.ones_like(detail), detail * detail]),
-        plane_to_view,
-        (PLANE_PX, PLANE_PX),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+    middle = _shortest_turn(first[:, 2], first[:, 2] + second[:, 2]) @ first
+    to_views = first.T @ middle, second.T @ middle
+    height, width = views[pair[0]].detail.shape
+    small = [cameras.lens_of(index).resized(width, height) for index in pair]
+    plane = Camera(PLANE_PX, PLANE_PX, min(lens.camera.focal_px for lens in small))
+    rays = plane.rays(_KNOTS)
+    a, b = (
+        _lay(views[index].detail, lens.project(rays @ turn.T))
+        for index, lens, turn in zip(pair, small, to_views, strict=True)
     )
+    return _Plane(plane, to_views, a, b)
+
+
+def _shortest_turn(start: Array, end: Array) -> Array:
+    (a, b, c), (x, y, z) = start.tolist(), end.tolist()
+    axis = b * z - c * y, c * x - a * z, a * y - b * x
+    sine = math.hypot(*axis) + 1e-12
+    return cv2.Rodrigues(np.multiply(axis, math.atan2(sine, start @ end) / sine))[0]
+
+
+def _lay(detail: Array, knots_px: Array) -> Array:
+    """(3, side, side): the picture, its mask and its square, padded for the largest shift."""
+    landing = cv2.resize(knots_px.astype(np.float32), None, fx=_KNOT_PX, fy=_KNOT_PX)
+    x, y = cv2.split(landing[_KNOT_PX:-_KNOT_PX, _KNOT_PX:-_KNOT_PX])
     padded = np.zeros((3, PLANE_PX + MAX_SHIFT_PX, PLANE_PX + MAX_SHIFT_PX), np.float32)
-    padded[:, :PLANE_PX, :PLANE_PX] = laid.transpose(2, 0, 1)
+    # The outermost pixels' detail is an artefact of the border.
+    inside = cv2.inRange(x, 0.5, detail.shape[1] - 1.5) & cv2.inRange(y, 0.5, detail.shape[0] - 1.5)
+    padded[1, :PLANE_PX, :PLANE_PX] = inside > 0
+    padded[0, :PLANE_PX, :PLANE_PX] = sample(detail, x, y) * padded[1, :PLANE_PX, :PLANE_PX]
+    padded[2] = padded[0] ** 2
     return padded
 
 

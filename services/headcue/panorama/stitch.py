@@ -27,12 +27,17 @@ FAR_OUT_DEG = 12
 """A view that lands this far from its angles gets a note."""
 
 
-def stitch(folder: Path, output: Path, hfov_deg: float | None = None) -> dict[str, Any]:
-    """Write the picture, and the report beside it. `hfov_deg` is a first guess."""
+def stitch(
+    folder: Path, output: Path, hfov_deg: float | None = None, listed_only: bool = False
+) -> dict[str, Any]:
+    """Write the picture, and the report beside it.
+
+    `hfov_deg` is a first guess. `listed_only` passes over photos that have no angles.
+    """
     if output.suffix.lower() not in (".jpg", ".jpeg"):
         raise UserError(f"{output} does not end in .jpg. A panorama is a JPEG: name it NAME.jpg.")
     cv2.setNumThreads(1)  # the pieces are small, and a robot's other services need their cores
-    everything, size = read_folder(folder)
+    everything, size = read_folder(folder, listed_only)
     inputs = [photo.path for photo in everything]
     with (
         whole_file(output.with_suffix(".json")) as report_draft,
@@ -44,7 +49,7 @@ def stitch(folder: Path, output: Path, hfov_deg: float | None = None) -> dict[st
         height, width = views[0].grey.shape
         guess = Lens(Camera.with_hfov(width, height, hfov_deg or DEFAULT_HFOV_DEG))
         found = register(views, angles, guess)
-        if not found.rotations:
+        if not found.numbers:
             odd = [other_size(photo, size) for photo in everything if photo.size != size]
             raise UserError(
                 f"{odd[0]}, and no two of one size overlap. Use one camera at one size."
@@ -53,18 +58,18 @@ def stitch(folder: Path, output: Path, hfov_deg: float | None = None) -> dict[st
                 "Add photos that overlap by a third, or give their angles in angles.csv."
             )
 
-        lens = found.lens.resized(*size)
+        lens = found.cameras.lens.resized(*size)
+        found = found._replace(cameras=found.cameras._replace(lens=lens))
         sources = [
             Source(
                 partial(read_photo, photos[index].path),
                 views[index].thumbnail,
-                rotation,
                 second_rate=photos[index].blurred or index not in found.by_image,
             )
-            for index, rotation in found.rotations.items()
+            for index in found.numbers
         ]
         del views
-        picture = render(sources, lens)
+        picture = render(sources, found.cameras)
         numbers = {photo.path: number for number, photo in enumerate(photos)}
         report = {
             "version": REPORT_VERSION,
@@ -88,20 +93,25 @@ def _entry(
 ) -> dict[str, Any]:
     number = numbers.get(photo.path, -1)
     angles: Sequence[float | None] = (None, None, None)
-    note = None
+    more: dict[str, Any] = {}
     if photo.size != size:
-        note = f"{other_size(photo, size)}, so it is left out."
-    elif number not in found.rotations:
-        note = f"{photo.path.name} matches no other photo, so it is left out."
+        more["note"] = f"{other_size(photo, size)}, so it is left out."
+    elif number not in found.numbers:
+        more["note"] = f"{photo.path.name} matches no other photo, so it is left out."
     else:
-        rotation = found.rotations[number]
+        place = found.numbers.index(number)
+        rotation = found.cameras.rotations[place]
+        if found.cameras.zooms[place] != 1:
+            more["focal_px"] = round(found.cameras.lens_of(place).camera.focal_px, 3)
         angles = [round(angle, 4) + 0.0 for angle in robot_angles(rotation)]
         off_deg = 0 if photo.rotation is None else angle_between_deg(rotation, photo.rotation)
         if off_deg > FAR_OUT_DEG:
-            note = f"{photo.path.name} fits {off_deg:.0f}° away from its line in angles.csv."
+            more["note"] = (
+                f"{photo.path.name} fits {off_deg:.0f}° away from its line in angles.csv."
+            )
     return {
         "file": photo.path.name,
         **dict(zip(("pan_deg", "tilt_deg", "roll_deg"), angles, strict=True)),
         "placed_by": found.placed_by(number),
-        **({"note": note} if note else {}),
+        **more,
     }

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.panorama.lens import Lens
+from headcue.panorama.lens import Cameras
 from headcue.panorama.ties import NO_TIES, UNKNOWN_PX, Ties, principal_axes
 from headcue.panorama.view import PATCH_RADIUS_PX, View, patch_offsets, pyramid, sample
 
@@ -17,7 +17,7 @@ PATCHES_PER_PAIR = 36
 """Time against accuracy."""
 STEPS = 3
 """At each level. A patch that has not settled by then is dropped."""
-MIN_LIKENESS = 0.8
+MIN_LIKENESS = 0.75
 """The correlation that makes a match. Lower admits fainter texture, and more mistakes."""
 MIN_ROUNDNESS = 0.04
 """A patch whose gradients across are weaker than this share of those along is an edge."""
@@ -30,18 +30,19 @@ _OFFSETS_AND_ONE = np.vstack([_OFFSETS, np.ones_like(_OFFSETS[:1])])
 
 def track(
     views: Sequence[View],
-    rotations: Array,
-    lens: Lens,
+    cameras: Cameras,
     target: int,
     sources: Sequence[int],
     levels: Sequence[int],
 ) -> Ties:
     """`levels` runs from coarse to fine, and level n finds a patch about 3 * 2**n pixels away."""
+    lens = cameras.lens_of(target)
     chosen, landed = [], []
     for source in sources:
         around = views[source].points[:, None] + np.array([[0, 0], [1, 0], [0, 1]])
-        turn = rotations[source].T @ rotations[target]
-        there = lens.project((lens.rays(around.reshape(-1, 2)) @ turn).reshape(-1, 3, 3))
+        turn = cameras.rotations[source].T @ cameras.rotations[target]
+        rays = cameras.lens_of(source).rays(around.reshape(-1, 2))
+        there = lens.project((rays @ turn).reshape(-1, 3, 3))
         inside = np.flatnonzero(lens.margin_px(there[:, 0]) > PATCH_RADIUS_PX + 2)
         chosen.append(inside[:PATCHES_PER_PAIR])
         landed.append(there[chosen[-1]])

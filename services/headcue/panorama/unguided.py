@@ -13,8 +13,10 @@ from headcue.geometry.angles import (
     robot_angles,
     robot_rotation,
 )
+from headcue.panorama.adjust import Prior, adjust
 from headcue.panorama.features import Match
-from headcue.panorama.lens import Lens
+from headcue.panorama.guided import LENS_SIGMA, refine
+from headcue.panorama.lens import Cameras, Lens
 from headcue.panorama.search import search
 from headcue.panorama.ties import Ties, join
 from headcue.panorama.view import View
@@ -28,13 +30,25 @@ MAX_LOOP_GAP_DEG = 25
 """What a chain around the circle can be off by. A link that is further off is a false one."""
 TIES_PER_LINK = 25
 FEATURE_SIGMA_PX = 1.0
+FREE_SIGMA_DEG = 60.0
+FREE_FOCAL_SIGMA = 0.5
+"""With no angles, these two only keep the equations solvable."""
+MIN_ZOOM = 0.05
+"""A smaller change of scale between two photos is put down to parallax or distortion."""
 
 
 class Link(NamedTuple):
     match: Match
     turn: Array
     """From the first view's axes to the second's."""
+    zoom: float
+    """How much larger the second shows things."""
     strength: float
+
+
+class Pose(NamedTuple):
+    rotation: Array
+    zoom: float = 1.0
 
 
 def focal_from(matches: Sequence[Match], guess: Lens) -> Lens:
@@ -43,7 +57,7 @@ def focal_from(matches: Sequence[Match], guess: Lens) -> Lens:
 
     def cost(log_focal: float) -> float:
         lens = guess.changed(log_focal, 0)
-        misfit = sum(math.log(_turn(match, lens)[1] + 0.002) for match in strongest)
+        misfit = sum(math.log(_turn(match, lens)[2] + 0.002) for match in strongest)
         return misfit + 0.05 * abs(log_focal)
 
     rough = min(np.arange(-1.2, 2.5, 0.2).tolist(), key=cost)
@@ -54,57 +68,72 @@ def verify(views: Sequence[View], matches: Sequence[Match], lens: Lens) -> list[
     """The matches that a turn of the camera explains, the strongest first."""
     links = []
     for match in matches:
-        turn, misfit = _turn(match, lens)
+        turn, zoom, misfit = _turn(match, lens)
         if misfit > 2 * MAX_MISFIT:
             continue
-        both = [views[index] for index in match.pair]
-        likeness = search(both, np.array([turn, np.eye(3)]), lens, (0, 1), 0.5).likeness
+        both = Cameras(np.array([turn, np.eye(3)]), lens, np.array([1, zoom]))
+        found = search([views[index] for index in match.pair], both, (0, 1), 0.5)
+        likeness = found.likeness if found else 0
         count = len(match.first_px)
         if likeness >= MIN_LIKENESS or (count >= SURE_MATCHES and misfit <= MAX_MISFIT):
-            links.append(Link(match, turn, math.sqrt(count) * (likeness + 0.1) ** 2))
+            links.append(Link(match, turn, zoom, math.sqrt(count) * (likeness + 0.1) ** 2))
     return sorted(links, key=lambda link: -link.strength)
 
 
-def grow(placed: Mapping[int, Array], links: Sequence[Link]) -> dict[int, Array]:
-    """Add every view that the links reach, each by the strongest link to those before it."""
-    rotations = dict(placed)
-    while True:
-        for link in links:
-            first, second = link.match.pair
-            if first in rotations and second not in rotations:
-                rotations[second] = rotations[first] @ link.turn.T
-                break
-            if second in rotations and first not in rotations:
-                rotations[first] = rotations[second] @ link.turn
-                break
-        else:
-            return rotations
-
-
-def largest_group(links: Sequence[Link]) -> dict[int, Array]:
-    groups: list[dict[int, Array]] = []
+def groups_of(links: Sequence[Link]) -> list[dict[int, Pose]]:
+    """The sets of views that hang together, the largest first. The usual zoom in each is 1."""
+    groups: list[dict[int, Pose]] = []
     for link in links:
         if not any(link.match.pair[0] in group for group in groups):
-            groups.append(grow({link.match.pair[0]: np.eye(3)}, links))
-    return max(groups, key=len, default={})
+            poses = _grow(link.match.pair[0], links)
+            usual = sorted(pose.zoom for pose in poses.values())[len(poses) // 2]
+            groups.append({n: Pose(p.rotation, _plain(p.zoom / usual)) for n, p in poses.items()})
+    return sorted(groups, key=len, reverse=True)
 
 
-def ties_of(links: Sequence[Link], rotations: Mapping[int, Array]) -> Ties:
-    """From the links that agree with the rotations. Views are numbered in the mapping's order."""
-    numbers = {view: number for number, view in enumerate(rotations)}
+def fit_group(
+    views: Sequence[View], links: Sequence[Link], group: Mapping[int, Pose], lens: Lens
+) -> Cameras:
+    """The group's cameras, in its order, with loops closed. Their common frame is arbitrary."""
+    rotations, zooms = map(np.array, zip(*group.values(), strict=True))
+    start = Cameras(rotations, lens, zooms)
+    prior = Prior(start, np.full(3, FREE_SIGMA_DEG), (FREE_FOCAL_SIGMA, LENS_SIGMA[1]))
+    ties = _ties_of(links, group)
+    fit = adjust(start, ties, prior, slack_px=lens.half_diagonal_px / 2)
+    members = [views[index] for index in group]
+    return refine(members, fit.cameras, ties.where(fit.agrees), prior)[0].cameras
+
+
+def _grow(seed: int, links: Sequence[Link]) -> dict[int, Pose]:
+    """Add every view that the links reach, each by the strongest link to those before it."""
+    poses = {seed: Pose(np.eye(3))}
+    while True:
+        for (pair, _, _), turn, zoom, _ in links:
+            first, second = pair
+            if first in poses and second not in poses:
+                poses[second] = Pose(poses[first].rotation @ turn.T, poses[first].zoom * zoom)
+                break
+            if second in poses and first not in poses:
+                poses[first] = Pose(poses[second].rotation @ turn, poses[second].zoom / zoom)
+                break
+        else:
+            return poses
+
+
+def _ties_of(links: Sequence[Link], poses: Mapping[int, Pose]) -> Ties:
+    """From the links that agree with the poses. Views are numbered in the mapping's order."""
+    numbers = {view: number for number, view in enumerate(poses)}
     parts = []
-    for (pair, first_px, second_px), turn, _ in links:
-        first, second = pair
-        if first in numbers and second in numbers:
-            gap_deg = angle_between_deg(rotations[second] @ turn, rotations[first])
-            if gap_deg < MAX_LOOP_GAP_DEG:
-                some = slice(None, None, math.ceil(len(first_px) / TIES_PER_LINK))
-                count = len(first_px[some])
-                ends = np.full(count, numbers[first]), np.full(count, numbers[second])
-                sigma_px = np.full((count, 2), FEATURE_SIGMA_PX)
-                parts.append(
-                    Ties(*ends, first_px[some], second_px[some], np.zeros(count), sigma_px)
-                )
+    for ((first, second), first_px, second_px), turn, _, _ in links:
+        if first not in poses or second not in poses:
+            continue
+        gap_deg = angle_between_deg(poses[second].rotation @ turn, poses[first].rotation)
+        if gap_deg < MAX_LOOP_GAP_DEG:
+            some = slice(None, None, math.ceil(len(first_px) / TIES_PER_LINK))
+            count = len(first_px[some])
+            ends = np.full(count, numbers[first]), np.full(count, numbers[second])
+            sigma_px = np.full((count, 2), FEATURE_SIGMA_PX)
+            parts.append(Ties(*ends, first_px[some], second_px[some], np.zeros(count), sigma_px))
     return join(parts)
 
 
@@ -128,12 +157,21 @@ def straighten(rotations: Array) -> Array:
     return np.asarray(robot_rotation(-middle_deg, 0) @ rotations)
 
 
-def _turn(match: Match, lens: Lens) -> tuple[Array, float]:
-    """The turn that fits best, and the median error as a share of the half diagonal."""
-    first, second = (
-        rays / np.linalg.norm(rays, axis=1, keepdims=True)
-        for rays in (lens.rays(match.first_px), lens.rays(match.second_px))
-    )
-    turn = nearest_rotation(second.T @ first)
-    error_px = np.linalg.norm(lens.project(first @ turn.T) - match.second_px, axis=1)
-    return turn, float(np.median(error_px)) / lens.half_diagonal_px
+def _turn(match: Match, lens: Lens) -> tuple[Array, float, float]:
+    """The turn and the zoom that fit best, and the median error in half diagonals."""
+    first, second = (_directions(lens, px) for px in (match.first_px, match.second_px))
+    spreads = [math.sqrt(rays.var(axis=0).sum()) + 1e-9 for rays in (first, second)]
+    zoom = _plain(min(max(spreads[1] / spreads[0], 0.5), 2))
+    zoomed = lens.changed(math.log(zoom), 0)
+    turn = nearest_rotation(_directions(zoomed, match.second_px).T @ first)
+    error_px = np.linalg.norm(zoomed.project(first @ turn.T) - match.second_px, axis=1)
+    return turn, zoom, float(np.median(error_px)) / lens.half_diagonal_px
+
+
+def _directions(lens: Lens, pixels: Array) -> Array:
+    rays = lens.rays(pixels)
+    return np.asarray(rays / np.linalg.norm(rays, axis=1, keepdims=True))
+
+
+def _plain(zoom: float) -> float:
+    return zoom if abs(math.log(zoom)) > MIN_ZOOM else 1.0

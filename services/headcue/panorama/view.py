@@ -107,6 +107,6 @@ def _points(image: Array) -> Array:
 
 def _detail(small: Array) -> Array:
     logarithm = np.log(small + 16)  # exposure becomes an offset, and the next line removes it
-    band = cv2.GaussianBlur(logarithm, (0, 0), 0.6) - cv2.GaussianBlur(logarithm, (0, 0), 2.0)
-    faintest = 0.004  # about a grey level: anything below is not raised
+    band = cv2.GaussianBlur(logarithm, (0, 0), 0.7) - cv2.GaussianBlur(logarithm, (0, 0), 2.0)
+    faintest = 0.002 + 0.4 / (small + 16)  # near the noise, which is not to be raised
     return np.asarray(band / np.sqrt(cv2.GaussianBlur(band * band, (0, 0), 3.0) + faintest**2))
