@@ -130,7 +130,7 @@ def _unknowns_of(ties: Ties, count: int) -> Array:
 
 def _linearise(cameras: Cameras, ties: Ties) -> tuple[Array, Array]:
     """Errors (n, 2) along each tie's axes, and their derivatives (n, 2, 10) by its unknowns."""
-    rotations, lens, zooms = cameras
+    rotations, lens, zooms, _ = cameras
     to_target = rotations[ties.target].swapaxes(1, 2)
     between = to_target @ rotations[ties.source]
     centre = np.array(lens.camera.centre_px)

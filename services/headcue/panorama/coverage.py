@@ -23,15 +23,19 @@ class Quality(IntEnum):
 MIN_GAIN = {Quality.BLURRED: 0.35, Quality.SHARP: 0.25, Quality.STILL: 0.1}
 """The share of a frame that must be new. A still one is worth a snapshot for less; a blurred one
 is taken only where the panorama would otherwise have a gap."""
+MIN_GAP = {Quality.BLURRED: 0.04, Quality.SHARP: 0.03, Quality.STILL: 0.002}
+"""Much less is enough if it lies between parts that were seen, where it would show as a hole."""
+RIM = 0.06
+"""This share at a snapshot's border does not count as covered, so that neighbours overlap."""
 
 
 class Coverage:
     """In the joints' frame. Every snapshot raises some cell, so their number is bounded."""
 
     def __init__(self, lens: Lens) -> None:
-        self._lens = lens
         self._grid = Grid(2 * max(round(90 / lens.half_diagonal_rad), 180))
         self._seen = np.zeros((self._grid.rows, self._grid.columns), np.uint8)
+        self._shown = np.zeros(self._seen.shape, bool)
         self._probes = lens.rays(lens.grid(PROBES))
         self.share = 0.0
         """Of the sphere."""
@@ -40,19 +44,20 @@ class Coverage:
         seen = self._seen[self._cells(rotation)].reshape(PROBES, PROBES)
         new = seen < min(quality, Quality.SHARP)
         unseen = seen == 0
-        closes_a_hole = unseen.any() and unseen.sum() == unseen[1:-1, 1:-1].sum()
-        return bool(
-            new.mean() >= MIN_GAIN[quality] or (closes_a_hole and quality > Quality.BLURRED)
-        )
+        gaps = unseen & (_between(~unseen) | _between(~unseen.T).T)
+        return bool(new.mean() >= MIN_GAIN[quality] or gaps.mean() >= MIN_GAP[quality])
 
-    def add(self, rotation: Array, quality: Quality) -> None:
-        box = self._grid.box_of(rotation, self._lens)
-        inside = self._lens.margin_px(self._grid.landing(box, rotation, self._lens)) > 0
+    def add(self, rotation: Array, quality: Quality, lens: Lens, doubt: float) -> None:
+        """`lens` is the newest estimate, and `doubt` the share by which it may be too wide."""
+        inner = lens.changed(RIM + doubt, 0)
+        self._probes = inner.rays(inner.grid(PROBES))
+        box = self._grid.box_of(rotation, lens)
         cells, probes = self._grid.index(box), self._cells(rotation)
+        inside = inner.margin_px(self._grid.landing(box, rotation, inner)) > 0
         self._seen[cells] = np.maximum(self._seen[cells], inside * int(quality))
         self._seen[probes] = np.maximum(self._seen[probes], int(quality))
-        share = np.count_nonzero(self._seen, axis=1) @ self._grid.solid_angles()
-        self.share = min(float(share), 1)
+        self._shown[cells] |= lens.margin_px(self._grid.landing(box, rotation, lens)) > 0
+        self.share = min(float(self._shown.sum(axis=1) @ self._grid.solid_angles()), 1)
 
     def _cells(self, rotation: Array) -> tuple[Array, Array]:
         x, y, z = rotation @ self._probes.T
@@ -60,3 +65,8 @@ class Coverage:
         rows = ((np.arctan2(y, np.hypot(x, z)) + math.pi / 2) * per_rad).astype(int)
         columns = ((np.arctan2(x, z) + math.pi) * per_rad).astype(int)
         return rows.clip(max=self._grid.rows - 1), columns % self._grid.columns
+
+
+def _between(seen: Array) -> Array:
+    """Where something was seen both above and below."""
+    return np.asarray(np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1])

@@ -5,6 +5,7 @@ towards the corners is fitted too; and the fit is linear in logarithms, so it ca
 darkening everything. Cells that are burnt out or black have no say.
 """
 
+import functools
 from collections.abc import Sequence
 
 import cv2
@@ -16,7 +17,8 @@ from headcue.panorama.layer import Layer
 
 DARKEST, BRIGHTEST = 12, 240
 """Levels outside these may hide clipped pixels."""
-BURNT = 252
+BURNING, BURNT = 200, 253
+"""Between these levels a darkened photo goes over to white."""
 LOWEST_KNEE = 110
 """Below this level a gain is applied as it is."""
 MIN_CELLS = 12
@@ -47,22 +49,29 @@ def match_exposure(
     return np.exp(solution[:count]), float(solution[count].mean())
 
 
-def tone_curve(gain: Array, thumbnail: Array) -> Array:
-    """(256, 1, 3) float32 levels: the gain, bent near the top so that white stays white.
+def white_of(thumbnail: Array) -> float:
+    return float(np.percentile(thumbnail, 99.8)) + 1
 
-    A photo that is brightened keeps its highlights, and in one that is darkened, what was burnt
-    out does not turn grey.
+
+def expose(image: Array, gain: Array, white: float) -> Array:
+    """Apply the gains to an 8-bit picture whose brightest level is `white`, which stays white.
+
+    Brightening bends off near the top, to keep the highlights. Darkening spares what is burnt out
+    in every colour, which would otherwise turn grey.
     """
-    white = float(np.percentile(thumbnail, 99.8)) + 1
     levels = np.arange(256.0)[:, None, None]
-    excess = gain * white - 255
-    knee = (255 - np.abs(excess) * np.where(excess > 0, 1, 1.6)).clip(LOWEST_KNEE, 254)
+    knee = (2 * 255 - gain * white).clip(LOWEST_KNEE, 254)
     start = knee / gain
     run = np.maximum(white - start, 1)
     slope, along = gain * run / (255 - knee), ((levels - start) / run).clip(0, 1)
     bent = knee + (255 - knee) * along * slope / (1 + (slope - 1) * along)
-    bends = (levels > start) & ((excess > 0) | (white > BURNT))
-    return np.where(bends, bent, levels * gain).clip(0, 255).astype(np.float32)
+    curve = np.where((levels > start) & (gain * white > 255), bent, levels * gain)
+    exposed = cv2.LUT(image, cv2.convertScaleAbs(curve))
+    if white < BRIGHTEST or gain.min() >= 1:
+        return exposed
+    burnt = ((levels - BURNING) / (BURNT - BURNING)).clip(0, 1) ** 2
+    palest = cv2.cvtColor(functools.reduce(cv2.min, cv2.split(image)), cv2.COLOR_GRAY2BGR)
+    return cv2.add(exposed, cv2.LUT(palest, cv2.convertScaleAbs(burnt * (255 - curve[-1]))))
 
 
 def unclipped(layer: Layer) -> Array:

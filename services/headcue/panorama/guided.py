@@ -82,17 +82,20 @@ def tie_in(
     return join([tracked, *(each.tie for each in found.values())])
 
 
+def tie_all(views: Sequence[View], cameras: Cameras, sigma_deg: float) -> Ties:
+    sigmas_deg: list[dict[int, float]] = [{} for _ in views]
+    for first, second in neighbouring_pairs(cameras):
+        sigmas_deg[second][first] = sigma_deg
+    return join(
+        tie_in(views, cameras, target, others, (2, 1)) for target, others in enumerate(sigmas_deg)
+    )
+
+
 def register_coarsely(views: Sequence[View], prior: Prior) -> tuple[Fit, Ties]:
     """To about a pixel. The search is repeated if it shows the lens to have been far out."""
     cameras = prior.cameras
     for _ in range(MAX_SEARCHES):
-        sigmas_deg: list[dict[int, float]] = [{} for _ in views]
-        for first, second in neighbouring_pairs(cameras):
-            sigmas_deg[second][first] = PAIR_SIGMA_DEG
-        ties = join(
-            tie_in(views, cameras, target, others, (2, 1))
-            for target, others in enumerate(sigmas_deg)
-        )
+        ties = tie_all(views, cameras, PAIR_SIGMA_DEG)
         focal_px = cameras.lens.camera.focal_px
         fit = adjust(cameras, ties, prior, math.radians(PAIR_SIGMA_DEG) * focal_px)
         lens = cameras.lens

@@ -1,7 +1,6 @@
 """The lens that all views share, and where each was looking."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,8 @@ class Lens(NamedTuple):
 
     camera: Camera
     distortion: float = 0.0
+    mesh: Array | None = None
+    """(k, k, 2) shifts in half diagonals, spread over one photo, that make up for parallax."""
 
     @property
     def half_diagonal_px(self) -> float:
@@ -41,11 +42,11 @@ class Lens(NamedTuple):
     def resized(self, width: int, height: int) -> "Lens":
         """The same lens, for the same picture at another size."""
         scale = max(width, height) / max(self.camera.width, self.camera.height)
-        return Lens(Camera(width, height, self.camera.focal_px * scale), self.distortion)
+        return Lens(Camera(width, height, self.camera.focal_px * scale), self.distortion, self.mesh)
 
     def rays(self, pixels: Array) -> Array:
         """(..., 2) pixels to (..., 3) directions in camera axes, not of unit length."""
-        rays = self.camera.rays(pixels)
+        rays = self.camera.rays(pixels if self.mesh is None else pixels + self._shift(pixels))
         rays[..., 2] += self._bend * (rays[..., 0] ** 2 + rays[..., 1] ** 2)
         return rays
 
@@ -55,7 +56,13 @@ class Lens(NamedTuple):
         root = np.sqrt(np.maximum(z * z - 4 * self._bend * (x * x + y * y), 0))
         scale = 2 * self.camera.focal_px / (z + root)
         centre_x, centre_y = self.camera.centre_px
-        return np.stack([x * scale + centre_x, y * scale + centre_y], axis=-1)
+        pixels = np.stack([x * scale + centre_x, y * scale + centre_y], axis=-1)
+        if self.mesh is None:
+            return pixels
+        return np.asarray(pixels - self._shift(pixels - self._shift(pixels - self._shift(pixels))))
+
+    def on_mesh(self, pixels: Array, knots: int) -> Array:
+        return np.asarray((pixels + 0.5) / self.camera[:2] * (knots - 1))
 
     def margin_px(self, pixels: Array) -> Array:
         """How far inside the picture each pixel lies: negative outside."""
@@ -68,6 +75,14 @@ class Lens(NamedTuple):
         steps = (np.arange(count) + 0.5) / count
         x, y = np.meshgrid(steps * self.camera.width, steps * self.camera.height)
         return np.stack([x.ravel(), y.ravel()], axis=-1) - 0.5
+
+    def _shift(self, pixels: Array) -> Array:
+        assert self.mesh is not None
+        knots = len(self.mesh)
+        place = self.on_mesh(pixels, knots).clip(0, knots - 1)
+        across, down = np.moveaxis((1 - np.abs(place[..., None] - np.arange(knots))).clip(0), -2, 0)
+        rows = (down @ self.mesh.reshape(knots, -1)).reshape(*down.shape, 2)
+        return np.asarray(np.einsum("...k,...kc->...c", across, rows) * self.half_diagonal_px)
 
     @property
     def _bend(self) -> float:
@@ -82,14 +97,13 @@ class Cameras(NamedTuple):
     lens: Lens
     zooms: Array
     """(n,) how much each view is enlarged beside the lens: 1, unless someone zoomed."""
+    meshes: Array | None = None
 
     def lens_of(self, index: int) -> Lens:
         camera, zoom = self.lens.camera, float(self.zooms[index])
         zoomed = camera._replace(focal_px=camera.focal_px * zoom)
-        return Lens(zoomed, self.lens.distortion / zoom**2)
-
-    def only(self, indices: Sequence[int] | Array) -> "Cameras":
-        return Cameras(self.rotations[indices], self.lens, self.zooms[indices])
+        mesh = None if self.meshes is None else self.meshes[index]
+        return Lens(zoomed, self.lens.distortion / zoom**2, mesh)
 
 
 def unzoomed(rotations: Array, lens: Lens) -> Cameras:

@@ -8,10 +8,11 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.geometry.angles import nearest_rotation
 from headcue.panorama import guided, unguided
-from headcue.panorama.adjust import Prior, turned, turns_between
+from headcue.panorama.adjust import Prior, adjust, turned, turns_between
 from headcue.panorama.features import match_views
 from headcue.panorama.lens import Cameras, Lens, unzoomed
 from headcue.panorama.neighbours import neighbouring_pairs, neighbours_of
+from headcue.panorama.parallax import fit_meshes
 from headcue.panorama.search import agreement
 from headcue.panorama.view import View
 
@@ -26,6 +27,10 @@ MAX_CONFLICTS = 0.08
 """The share of such overlaps that can be put down to things that moved."""
 PARALLAX_PX = 1.0
 """Ties that miss by this much show a camera that moved. Then many overlaps differ anyway."""
+MESH_PX = 0.3
+"""From here on the misses would show at the seams, and each photo is bent to meet the rest."""
+FREE_ZOOM = 1 + 1e-9
+"""The adjustment leaves only a zoom of exactly 1 alone."""
 MIN_GAIN = 1.03
 """How much better the pictures alone must fit before they overrule the angles."""
 
@@ -38,6 +43,7 @@ class Registration(NamedTuple):
     by_image: set[int]
     score: float = 0
     """How much detail the overlaps agree on."""
+    slack_px: float = 0
     doubtful: bool = False
     """Whether overlaps that ought to look alike do not."""
 
@@ -49,8 +55,14 @@ class Registration(NamedTuple):
 
 def register(views: Sequence[View], angles: Mapping[int, Array], guess: Lens) -> Registration:
     """`angles` holds the measured rotation of each view that has one."""
-    if not angles:
-        return _from_pictures(views, guess)
+    found = _with_angles(views, angles, guess) if angles else _from_pictures(views, guess)
+    if found.slack_px < MESH_PX:
+        return found
+    cameras = fit_meshes([views[index] for index in found.numbers], found.cameras)
+    return found._replace(cameras=cameras)
+
+
+def _with_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens) -> Registration:
     first = _from_angles(views, angles, guess)
     if not first.doubtful and len(angles) == len(views):
         return first
@@ -71,6 +83,9 @@ def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens
     start = guided.find_focal(views, unzoomed(measured, guess))
     prior = Prior(start, np.full(3, guided.ANGLES_SIGMA_DEG), guided.LENS_SIGMA)
     fit, ties = guided.register_coarsely(views, prior)
+    if fit.slack_px > PARALLAX_PX:
+        prior = prior._replace(cameras=start._replace(zooms=start.zooms * FREE_ZOOM))
+        fit = adjust(fit.cameras._replace(zooms=prior.cameras.zooms), ties, prior, fit.slack_px)
     fit, ties = guided.refine(
         views, fit.cameras, ties, prior._replace(sigma_deg=fit.prior_sigma_deg)
     )
@@ -90,8 +105,16 @@ def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens
     if fit.slack_px > PARALLAX_PX:
         doubtful = conflicting.sum() > agreeing.sum()
     cameras = fit.cameras._replace(rotations=_follow_neighbours(fit.cameras, measured, tied))
+    # Parallax only ever lengthens the apparent focal length, so the shorter ones are nearer true.
+    usual = float(np.quantile(cameras.zooms, 0.25))
+    lens = cameras.lens_of(int(np.abs(cameras.zooms - usual).argmin()))
+    cameras = Cameras(
+        cameras.rotations,
+        lens,
+        cameras.zooms * (cameras.lens.camera.focal_px / lens.camera.focal_px),
+    )
     by_image = {numbers[index] for index in np.flatnonzero(tied)}
-    return Registration(numbers, cameras, by_image, score, bool(doubtful))
+    return Registration(numbers, cameras, by_image, score, fit.slack_px, bool(doubtful))
 
 
 def _from_pictures(views: Sequence[View], guess: Lens) -> Registration:
@@ -99,9 +122,9 @@ def _from_pictures(views: Sequence[View], guess: Lens) -> Registration:
     if not links:
         return Registration([], unzoomed(np.zeros((0, 3, 3)), guess), set())
     group = unguided.groups_of(links)[0]
-    cameras = unguided.fit_group(views, links, group, lens)
-    cameras = cameras._replace(rotations=unguided.straighten(cameras.rotations))
-    return Registration(list(group), cameras, set(group))
+    fit = unguided.fit_group(views, links, group, lens)
+    cameras = fit.cameras._replace(rotations=unguided.straighten(fit.cameras.rotations))
+    return Registration(list(group), cameras, set(group), slack_px=fit.slack_px)
 
 
 def _links(views: Sequence[View], guess: Lens) -> tuple[list[unguided.Link], Lens]:
@@ -120,7 +143,7 @@ def _mend(
     links, lens = _links(views, first.cameras.lens)
     mended = dict(angles)
     for rank, group in enumerate(unguided.groups_of(links)):
-        cameras = unguided.fit_group(views, links, group, lens)
+        cameras = unguided.fit_group(views, links, group, lens).cameras
         lens = cameras.lens if rank == 0 else lens
         rotations = dict(zip(group, cameras.rotations, strict=True))
         votes = np.array([angles[n] @ rotations[n].T for n in rotations if n in angles])

@@ -14,7 +14,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.panorama.canvas import Grid, bounds
-from headcue.panorama.exposure import match_exposure, tone_curve, unclipped
+from headcue.panorama.exposure import expose, match_exposure, unclipped, white_of
 from headcue.panorama.layer import Layer, make_layer
 from headcue.panorama.lens import Cameras
 from headcue.panorama.neighbours import neighbouring_pairs
@@ -52,13 +52,13 @@ def render(sources: Sequence[Source], cameras: Cameras) -> Picture:
     ]
     gains, falloff = match_exposure(layers, neighbouring_pairs(cameras), grid)
 
-    merits, plain, curves = [], [], []
-    for layer, source, gain in zip(layers, sources, gains, strict=True):
+    whites = [white_of(source.thumbnail) for source in sources]
+    merits, plain = [], []
+    for layer, source, gain, white in zip(layers, sources, gains, whites, strict=True):
         worth = np.where(unclipped(layer), 1, BURNT_MERIT * gain.mean() ** 4).clip(max=1)
         worth *= SOFT_MERIT if source.second_rate else 1
         merits.append(np.where(layer.depth > 0, layer.depth * worth, layer.depth))
-        curves.append(tone_curve(gain, source.thumbnail))
-        plain.append(cv2.LUT(cv2.convertScaleAbs(layer.colour), curves[-1]))
+        plain.append(expose(cv2.convertScaleAbs(layer.colour), gain, white))
         layer.colour = np.minimum(plain[-1] * np.exp(falloff * layer.radius**2)[..., None], 255)
     owners = choose_owners(layers, merits, grid)
     blended = _blend_coarse_bands(layers, owners, grid)
@@ -76,7 +76,7 @@ def render(sources: Sequence[Source], cameras: Cameras) -> Picture:
             photo = source.read()
             if cell_px < native_px:
                 photo = shrink(photo, round(max(photo.shape) * cell_px / native_px))
-            photo = cv2.LUT(photo, cv2.convertScaleAbs(curves[number]))
+            photo = expose(photo, gains[number], whites[number])
             lens = cameras.lens_of(number).resized(photo.shape[1], photo.shape[0])
             lift = (blended[cells] - plain[number]) * (owners[cells] != NOBODY)[..., None]
             sheet.paint(photo, cameras.rotations[number], lens, layer.box, own, lift)

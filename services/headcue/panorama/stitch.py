@@ -101,7 +101,7 @@ def _entry(
     else:
         place = found.numbers.index(number)
         rotation = found.cameras.rotations[place]
-        if found.cameras.zooms[place] != 1:
+        if abs(found.cameras.zooms[place] - 1) > 1e-6:
             more["focal_px"] = round(found.cameras.lens_of(place).camera.focal_px, 3)
         angles = [round(angle, 4) + 0.0 for angle in robot_angles(rotation)]
         off_deg = 0 if photo.rotation is None else angle_between_deg(rotation, photo.rotation)

@@ -77,7 +77,7 @@ class Sweep:
         self.rotations = np.concatenate([self.rotations, [self._by_joints(trace)]])
         self._recent_ties.append(self._tie_newest())
         self._adjust_recent()
-        self.coverage.add(self._by_joints(trace), quality)
+        self.coverage.add(self._by_joints(trace), quality, self.lens, self._lens_sigma[0])
         self.preview.add(image, quality == Quality.BLURRED, self.rotations, self.lens)
 
     def _tie_newest(self) -> Ties:

@@ -13,7 +13,7 @@ from headcue.geometry.angles import (
     robot_angles,
     robot_rotation,
 )
-from headcue.panorama.adjust import Prior, adjust
+from headcue.panorama.adjust import Fit, Prior, adjust
 from headcue.panorama.features import Match
 from headcue.panorama.guided import LENS_SIGMA, refine
 from headcue.panorama.lens import Cameras, Lens
@@ -93,7 +93,7 @@ def groups_of(links: Sequence[Link]) -> list[dict[int, Pose]]:
 
 def fit_group(
     views: Sequence[View], links: Sequence[Link], group: Mapping[int, Pose], lens: Lens
-) -> Cameras:
+) -> Fit:
     """The group's cameras, in its order, with loops closed. Their common frame is arbitrary."""
     rotations, zooms = map(np.array, zip(*group.values(), strict=True))
     start = Cameras(rotations, lens, zooms)
@@ -101,7 +101,7 @@ def fit_group(
     ties = _ties_of(links, group)
     fit = adjust(start, ties, prior, slack_px=lens.half_diagonal_px / 2)
     members = [views[index] for index in group]
-    return refine(members, fit.cameras, ties.where(fit.agrees), prior)[0].cameras
+    return refine(members, fit.cameras, ties.where(fit.agrees), prior)[0]
 
 
 def _grow(seed: int, links: Sequence[Link]) -> dict[int, Pose]:
