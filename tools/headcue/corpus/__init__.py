@@ -1,0 +1,1 @@
+"""Annotating a folder of recorded material, and reading the corrections back."""

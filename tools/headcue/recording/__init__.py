@@ -1,0 +1,1 @@
+"""The bus in a file: recording, replaying and exporting."""
