@@ -109,7 +109,8 @@ def adjust(cameras: Cameras, ties: Ties, prior: Prior, slack_px: float) -> Fit:
 def turns_between(rotations: Array, starts: Array) -> Array:
     """(n, 3) rotation vectors, in world axes, that take `starts` to `rotations`."""
     turns = rotations @ starts.swapaxes(1, 2)
-    return np.array([cv2.Rodrigues(turn)[0].ravel() for turn in turns]).reshape(-1, 3)
+    vectors: Array = np.array([cv2.Rodrigues(turn)[0] for turn in turns])
+    return vectors[:, :, 0]
 
 
 def turned(rotations: Array, turns: Array) -> Array:

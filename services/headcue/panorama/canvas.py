@@ -27,7 +27,7 @@ class Grid(NamedTuple):
     def rows(self) -> int:
         return self.columns // 2
 
-    def index(self, box: Box) -> tuple[slice, Array]:
+    def cells(self, box: Box) -> tuple[slice, Array]:
         """Selects the box from an array of this grid."""
         return slice(box.top, box.top + box.height), (
             box.left + np.arange(box.width)
@@ -66,15 +66,16 @@ class Grid(NamedTuple):
         return np.asarray(heights / (heights.sum() * self.columns))
 
 
-def span(occupied: Array) -> tuple[int, int]:
-    """The start and the length of the shortest run on a circle that holds every true entry."""
-    places = np.flatnonzero(occupied)
-    gaps = np.diff(places, prepend=places[-1] - len(occupied))
-    return int(places[gaps.argmax()]), len(occupied) - int(gaps.max()) + 1
+def span(places: Array, count: int) -> tuple[int, int]:
+    """The start and the length of the shortest run that holds these places on a circle."""
+    gaps = np.diff(places, prepend=places[-1] - count)
+    return int(places[gaps.argmax()]), count - int(gaps.max()) + 1
 
 
 def bounds(mask: Array, wraps: bool) -> Box:
     """The smallest box that holds the mask's true cells, of which there must be one."""
     rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    left, width = span(mask.any(axis=0)) if wraps else (columns[0], columns[-1] - columns[0] + 1)
+    left, width = (
+        span(columns, mask.shape[1]) if wraps else (columns[0], columns[-1] - columns[0] + 1)
+    )
     return Box(int(rows[0]), int(left), int(rows[-1] - rows[0] + 1), int(width))

@@ -52,7 +52,7 @@ class Coverage:
         inner = lens.changed(RIM + doubt, 0)
         self._probes = inner.rays(inner.grid(PROBES))
         box = self._grid.box_of(rotation, lens)
-        cells, probes = self._grid.index(box), self._cells(rotation)
+        cells, probes = self._grid.cells(box), self._cells(rotation)
         inside = inner.margin_px(self._grid.landing(box, rotation, inner)) > 0
         self._seen[cells] = np.maximum(self._seen[cells], inside * int(quality))
         self._seen[probes] = np.maximum(self._seen[probes], int(quality))

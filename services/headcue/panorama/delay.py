@@ -18,6 +18,8 @@ STEP_S = 0.01
 DELAYS_S = np.arange(-10, 41) * STEP_S
 """Those that are considered. A frame waits for the joints of the earliest."""
 TYPICAL_S, TYPICAL_SIGMA_S = 0.04, 0.08
+MIN_PAST_S = 0.2
+"""With a shorter history than this, a turning head could pass for a still one."""
 JOINT_SIGMA_DEG = 0.5
 """Backlash and noise. Lower finds the delay sooner, and is more easily misled."""
 SPEED_SPAN_S = 0.06
@@ -43,8 +45,8 @@ class Trace(NamedTuple):
 
 
 def trace_at(joints: JointHistory, stamp: float) -> Trace | None:
-    """None if the joints at the stamp itself are unknown. Other gaps take the nearest value."""
-    if joints.at(stamp) is None:
+    """None if the joints just before the stamp are unknown. Other gaps take the nearest value."""
+    if joints.at(stamp) is None or joints.at(stamp - MIN_PAST_S) is None:
         return None
     known = {delay: at for delay in DELAYS_S.tolist() if (at := joints.at(stamp - delay))}
     angles = np.array(list(known.values())).T

@@ -5,7 +5,6 @@ towards the corners is fitted too; and the fit is linear in logarithms, so it ca
 darkening everything. Cells that are burnt out or black have no say.
 """
 
-import functools
 from collections.abc import Sequence
 
 import cv2
@@ -17,10 +16,6 @@ from headcue.panorama.layer import Layer
 
 DARKEST, BRIGHTEST = 12, 240
 """Levels outside these may hide clipped pixels."""
-BURNING, BURNT = 200, 253
-"""Between these levels a darkened photo goes over to white."""
-LOWEST_KNEE = 110
-"""Below this level a gain is applied as it is."""
 MIN_CELLS = 12
 MISMATCH = 0.03
 """A cell whose ratio is further than this from the fit shows something else, and counts less."""
@@ -34,7 +29,7 @@ def match_exposure(
     count = len(layers)
     overlaps = [(pair, _overlap(layers[pair[0]], layers[pair[1]], grid)) for pair in pairs]
     overlaps = [(pair, cells) for pair, cells in overlaps if len(cells) >= MIN_CELLS]
-    solution = np.zeros((count + 1, 3))
+    solution: Array = np.zeros((count + 1, 3))
     for tolerance in (1, 3 * MISMATCH, MISMATCH):
         normal, right = np.eye(count + 1) * 0.01, np.zeros((count + 1, 3))
         normal[count, count] = 1
@@ -49,31 +44,6 @@ def match_exposure(
     return np.exp(solution[:count]), float(solution[count].mean())
 
 
-def white_of(thumbnail: Array) -> float:
-    return float(np.percentile(thumbnail, 99.8)) + 1
-
-
-def expose(image: Array, gain: Array, white: float) -> Array:
-    """Apply the gains to an 8-bit picture whose brightest level is `white`, which stays white.
-
-    Brightening bends off near the top, to keep the highlights. Darkening spares what is burnt out
-    in every colour, which would otherwise turn grey.
-    """
-    levels = np.arange(256.0)[:, None, None]
-    knee = (2 * 255 - gain * white).clip(LOWEST_KNEE, 254)
-    start = knee / gain
-    run = np.maximum(white - start, 1)
-    slope, along = gain * run / (255 - knee), ((levels - start) / run).clip(0, 1)
-    bent = knee + (255 - knee) * along * slope / (1 + (slope - 1) * along)
-    curve = np.where((levels > start) & (gain * white > 255), bent, levels * gain)
-    exposed = cv2.LUT(image, cv2.convertScaleAbs(curve))
-    if white < BRIGHTEST or gain.min() >= 1:
-        return exposed
-    burnt = ((levels - BURNING) / (BURNT - BURNING)).clip(0, 1) ** 2
-    palest = cv2.cvtColor(functools.reduce(cv2.min, cv2.split(image)), cv2.COLOR_GRAY2BGR)
-    return cv2.add(exposed, cv2.LUT(palest, cv2.convertScaleAbs(burnt * (255 - curve[-1]))))
-
-
 def unclipped(layer: Layer) -> Array:
     """Cells that are not burnt out in any colour."""
     return np.asarray(cv2.inRange(layer.colour, (0, 0, 0), (BRIGHTEST,) * 3) > 0)
@@ -81,7 +51,7 @@ def unclipped(layer: Layer) -> Array:
 
 def _overlap(first: Layer, second: Layer, grid: Grid) -> Array:
     """A row for each of some shared cells: 1, -1, the change in radius², and three log ratios."""
-    (_, columns_a), (_, columns_b) = grid.index(first.box), grid.index(second.box)
+    (_, columns_a), (_, columns_b) = grid.cells(first.box), grid.cells(second.box)
     _, in_a, in_b = np.intersect1d(columns_a, columns_b, return_indices=True)
     top = max(first.box.top, second.box.top)
     rows = np.arange(top, min(box.top + box.height for box in (first.box, second.box)))[:, None]

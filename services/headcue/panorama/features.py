@@ -78,7 +78,9 @@ def _candidates(descriptors: Sequence[Array]) -> list[tuple[int, int]]:
     for index in usable:
         nearest, distance = trees.knnSearch(descriptors[index], 6, params={"checks": 32})
         distinct = 1 - distance / (distance[:, -1:] + 1e-9)
-        votes = np.bincount(owner[nearest].ravel(), distinct.ravel() ** 2, len(descriptors))
+        votes = np.bincount(
+            owner[nearest.astype(int)].ravel(), distinct.ravel() ** 2, len(descriptors)
+        )
         others = sorted((other for other in usable if other != index), key=lambda o: -votes[o])
         pairs |= {(min(index, other), max(index, other)) for other in others[:CANDIDATES]}
     return sorted(pairs)

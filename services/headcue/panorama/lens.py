@@ -74,7 +74,7 @@ class Lens(NamedTuple):
         """(count², 2) pixels, spread evenly over the picture."""
         steps = (np.arange(count) + 0.5) / count
         x, y = np.meshgrid(steps * self.camera.width, steps * self.camera.height)
-        return np.stack([x.ravel(), y.ravel()], axis=-1) - 0.5
+        return np.stack([x.ravel() - 0.5, y.ravel() - 0.5], axis=-1)
 
     def _shift(self, pixels: Array) -> Array:
         assert self.mesh is not None

@@ -36,7 +36,7 @@ def fit_meshes(views: Sequence[View], cameras: Cameras) -> Cameras:
     stiff = STIFFNESS**2 * bends.T @ bends + ANCHORING**2 * np.eye(KNOTS**2)
     stiffness = sparse.kron(sparse.eye(count), np.kron(stiff, np.eye(2)), format="csr")
 
-    meshes = np.zeros((count, KNOTS, KNOTS, 2), np.float32)
+    meshes = np.zeros((count, KNOTS, KNOTS, 2))
     rigid = cameras
     for sigma_deg in SEARCH_SIGMAS_DEG:
         ties = tie_all(views, cameras, sigma_deg)
@@ -51,16 +51,19 @@ def fit_meshes(views: Sequence[View], cameras: Cameras) -> Cameras:
         axes = np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2)
         error = np.einsum("nij,nj->ni", axes, landed[:, 0] - ties.target_px).ravel() / unit_px
         stretch = (landed[:, 1:] - landed[:, :1]).swapaxes(1, 2)
-        ends = (ties.source, ties.source_px, axes @ stretch), (ties.target, ties.target_px, -axes)
-        design = sum(
-            sparse.csr_array(_entries(*end, cameras), shape=(len(error), meshes.size))
-            for end in ends
+        by_source, by_target = (
+            sparse.csr_array(_entries(owners, pixels, effect, rigid), (len(error), meshes.size))
+            for owners, pixels, effect in (
+                (ties.source, ties.source_px, axes @ stretch),
+                (ties.target, ties.target_px, axes),
+            )
         )
+        design = by_source - by_target
         trust = 1 / (1 + (ties.sigma_px.ravel() / 4) ** 2)
         for scale in MISS:
             miss = (design @ meshes.ravel() + error) / scale
             weighted = design.T @ sparse.diags(trust / (1 + miss**2))
-            meshes.flat = spsolve((weighted @ design + stiffness).tocsc(), -weighted @ error)
+            meshes.flat[:] = spsolve((weighted @ design + stiffness).tocsc(), -weighted @ error)
         cameras = rigid._replace(meshes=meshes.copy())
     return cameras
 

@@ -38,7 +38,7 @@ class Preview:
 
     def _draw(self, small: Array, blurred: bool, rotation: Array, lens: Lens) -> None:
         layer = make_layer(small, rotation, lens, self._grid)
-        cells = self._grid.index(layer.box)
+        cells = self._grid.cells(layer.box)
         before, held = self._image[cells].astype(np.float32), self._merit[cells]
         merit = layer.depth.clip(0) * (BLURRED_MERIT if blurred else 1)
         shared = ((merit > 0) & (held > 0)).astype(np.uint8, order="C")
@@ -54,7 +54,7 @@ class Preview:
     def picture(self) -> Picture:
         """Cropped to what was seen, of which there must be some."""
         box = bounds(self._merit > 0, wraps=True)
-        rows, columns = self._grid.index(box)
+        rows, columns = self._grid.cells(box)
         return Picture(
             self._image[rows].take(columns, axis=1),
             PX_PER_DEG,

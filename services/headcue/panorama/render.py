@@ -14,12 +14,13 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.panorama.canvas import Grid, bounds
-from headcue.panorama.exposure import expose, match_exposure, unclipped, white_of
+from headcue.panorama.exposure import match_exposure, unclipped
 from headcue.panorama.layer import Layer, make_layer
 from headcue.panorama.lens import Cameras
 from headcue.panorama.neighbours import neighbouring_pairs
 from headcue.panorama.seams import NOBODY, choose_owners, mosaic
 from headcue.panorama.sheet import Picture, Sheet
+from headcue.panorama.tone import tones_for
 from headcue.panorama.view import THUMBNAIL_SIDE_PX, shrink
 
 MAX_PIXELS = 100_000_000
@@ -46,19 +47,21 @@ def render(sources: Sequence[Source], cameras: Cameras) -> Picture:
     width, height, focal_px = cameras.lens.camera
     native_px = max(round(max(width, height) / THUMBNAIL_SIDE_PX), 1)
     grid = Grid(2 * round(math.pi * focal_px / native_px))
-    layers = [
-        make_layer(source.thumbnail, cameras.rotations[number], cameras.lens_of(number), grid)
-        for number, source in enumerate(sources)
-    ]
+
+    def lay(thumbnail: Array, number: int) -> Layer:
+        return make_layer(thumbnail, cameras.rotations[number], cameras.lens_of(number), grid)
+
+    thumbnails = [source.thumbnail for source in sources]
+    layers = [lay(thumbnail, number) for number, thumbnail in enumerate(thumbnails)]
     gains, falloff = match_exposure(layers, neighbouring_pairs(cameras), grid)
 
-    whites = [white_of(source.thumbnail) for source in sources]
+    tones = tones_for(thumbnails, layers, gains, grid)
     merits, plain = [], []
-    for layer, source, gain, white in zip(layers, sources, gains, whites, strict=True):
-        worth = np.where(unclipped(layer), 1, BURNT_MERIT * gain.mean() ** 4).clip(max=1)
+    for number, (layer, source) in enumerate(zip(layers, sources, strict=True)):
+        worth = np.where(unclipped(layer), 1, BURNT_MERIT * gains[number].mean() ** 4).clip(max=1)
         worth *= SOFT_MERIT if source.second_rate else 1
         merits.append(np.where(layer.depth > 0, layer.depth * worth, layer.depth))
-        plain.append(expose(cv2.convertScaleAbs(layer.colour), gain, white))
+        plain.append(lay(tones[number].apply(source.thumbnail), number).colour)
         layer.colour = np.minimum(plain[-1] * np.exp(falloff * layer.radius**2)[..., None], 255)
     owners = choose_owners(layers, merits, grid)
     blended = _blend_coarse_bands(layers, owners, grid)
@@ -70,13 +73,13 @@ def render(sources: Sequence[Source], cameras: Cameras) -> Picture:
     cell_px = max(min(native_px, largest_px), 1)
     sheet = Sheet(grid, frame, cell_px)
     for number, (layer, source) in enumerate(zip(layers, sources, strict=True)):
-        cells = grid.index(layer.box)
+        cells = grid.cells(layer.box)
         own = owners[cells] == number
         if own.any():
             photo = source.read()
             if cell_px < native_px:
                 photo = shrink(photo, round(max(photo.shape) * cell_px / native_px))
-            photo = expose(photo, gains[number], whites[number])
+            photo = tones[number].apply(photo)
             lens = cameras.lens_of(number).resized(photo.shape[1], photo.shape[0])
             lift = (blended[cells] - plain[number]) * (owners[cells] != NOBODY)[..., None]
             sheet.paint(photo, cameras.rotations[number], lens, layer.box, own, lift)
@@ -94,7 +97,7 @@ def _blend_coarse_bands(layers: Sequence[Layer], owners: Array, grid: Grid) -> A
     blender = cv2.detail.MultiBandBlender(0, COARSE_BANDS)
     blender.prepare((-rim, 0, grid.columns + 2 * rim, grid.rows))
     for number, layer in enumerate(layers):
-        cells = grid.index(layer.box)
+        cells = grid.cells(layer.box)
         difference = (layer.colour - plain[cells]) * layer.touched[..., None]
         difference = (difference * _FIXED_POINT).round().astype(np.int16)
         own = (owners[cells] == number).astype(np.uint8) * 255

@@ -22,14 +22,14 @@ def choose_owners(layers: Sequence[Layer], merits: Sequence[Array], grid: Grid) 
     owners = np.full((grid.rows, grid.columns), NOBODY, np.int16)
     best = np.full(owners.shape, -np.inf, np.float32)
     for number, (layer, merit) in enumerate(zip(layers, merits, strict=True)):
-        cells = grid.index(layer.box)
+        cells = grid.cells(layer.box)
         better = layer.touched & (merit > best[cells])
         owners[cells] = np.where(better, number, owners[cells])
         best[cells] = np.where(better, merit, best[cells])
 
     picture = mosaic(layers, owners, grid)
     for number, (layer, merit) in enumerate(zip(layers, merits, strict=True)):
-        cells = grid.index(layer.box)
+        cells = grid.cells(layer.box)
         own = owners[cells] == number
         open_to_it = (layer.depth > 0.1) & (merit > best[cells] * (1 - LEEWAY)) & ~own
         differs = open_to_it & (cv2.absdiff(picture[cells], layer.colour).max(axis=2) > VISIBLE)
@@ -44,7 +44,7 @@ def mosaic(layers: Sequence[Layer], owners: Array, grid: Grid) -> Array:
     """Each cell in its owner's colour, unblended."""
     picture = np.zeros((*owners.shape, 3), np.float32)
     for number, layer in enumerate(layers):
-        cells = grid.index(layer.box)
+        cells = grid.cells(layer.box)
         own = owners[cells] == number
         picture[cells] = np.where(own[..., None], layer.colour, picture[cells])
     return picture
@@ -58,8 +58,9 @@ def _cut(colour: Array, allowed: Array, rest: Array, rest_allowed: Array) -> Arr
     masks = [
         cv2.UMat(mask[part].astype(np.uint8, order="C") * 255) for mask in (allowed, rest_allowed)
     ]
+    images = [cv2.UMat(image[part].copy()) for image in (colour, rest)]
     finder = cv2.detail.GraphCutSeamFinder("COST_COLOR")
-    kept, _ = finder.find([colour[part].copy(), rest[part].copy()], [(0, 0), (0, 0)], masks)
+    kept, _ = finder.find(images, [(0, 0), (0, 0)], masks)
     taken = np.zeros_like(allowed)
     taken[part] = kept.get() > 0
     return taken

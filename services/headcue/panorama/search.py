@@ -16,7 +16,7 @@ from headcue.arrays import Array
 from headcue.geometry.camera import Camera
 from headcue.panorama.lens import Cameras
 from headcue.panorama.ties import Ties, principal_axes
-from headcue.panorama.view import View, sample
+from headcue.panorama.view import View, sample, within
 
 PLANE_PX = 84
 MAX_SHIFT_PX = 24
@@ -32,9 +32,8 @@ FLOOR_PX = 0.4
 """The least uncertainty of a shift, in thumbnail pixels."""
 
 _KNOT_PX = 6  # the lens is evaluated this far apart on the plane, and interpolated
-_KNOTS = (
-    np.dstack(np.mgrid[: PLANE_PX // _KNOT_PX + 2, : PLANE_PX // _KNOT_PX + 2][::-1]) - 0.5
-) * _KNOT_PX - 0.5
+_KNOT_STEPS = (np.arange(PLANE_PX // _KNOT_PX + 2) - 0.5) * _KNOT_PX - 0.5
+_KNOTS = np.dstack(np.meshgrid(_KNOT_STEPS, _KNOT_STEPS))
 
 
 class Found(NamedTuple):
@@ -148,8 +147,7 @@ def _lay(detail: Array, knots_px: Array) -> Array:
     x, y = cv2.split(landing[_KNOT_PX:-_KNOT_PX, _KNOT_PX:-_KNOT_PX])
     padded = np.zeros((3, PLANE_PX + MAX_SHIFT_PX, PLANE_PX + MAX_SHIFT_PX), np.float32)
     # The outermost pixels' detail is an artefact of the border.
-    inside = cv2.inRange(x, 0.5, detail.shape[1] - 1.5) & cv2.inRange(y, 0.5, detail.shape[0] - 1.5)
-    padded[1, :PLANE_PX, :PLANE_PX] = inside > 0
+    padded[1, :PLANE_PX, :PLANE_PX] = within(detail, x, y, 0.5) > 0
     padded[0, :PLANE_PX, :PLANE_PX] = sample(detail, x, y) * padded[1, :PLANE_PX, :PLANE_PX]
     padded[2] = padded[0] ** 2
     return padded
@@ -162,7 +160,8 @@ def _correlate(a: Array, b: Array, reach: int) -> tuple[Array, Array]:
 
     def summed(of_a: int, of_b: int) -> Array:
         product = cv2.mulSpectrums(spectra_b[of_b], spectra_a[of_a], 0, conjB=True)
-        return cv2.idft(product, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)[near][:, near]
+        sums = cv2.idft(product, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)
+        return np.take(sums[near], near, axis=1)
 
     overlap = summed(1, 1).clip(0)
     blank = 0.02 * overlap + 1  # keeps two featureless pictures from being alike

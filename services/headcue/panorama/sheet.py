@@ -8,7 +8,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.panorama.canvas import Box, Grid, bounds
 from headcue.panorama.lens import Lens
-from headcue.panorama.view import sample
+from headcue.panorama.view import within
 
 STRIP_PX = 512
 """A photo is painted in strips this wide, which bounds the memory beside the picture itself."""
@@ -80,11 +80,11 @@ class Sheet:
             return cv2.resize(cells, None, fx=size, fy=size)[size:-size, size:-size]
 
         x, y = (enlarged(plane) for plane in cv2.split(landing))
-        height, width = photo.shape[:2]
-        inside = cv2.inRange(x, -0.5, width - 0.5) & cv2.inRange(y, -0.5, height - 0.5)
         # Never quite zero, so that a photo fills in where a cell's owner stops short.
-        weight = enlarged(share * np.uint8(_FULL_WEIGHT) + np.uint8(1)) & inside
-        lifted = cv2.add(sample(photo, x, y), enlarged(lift), dtype=cv2.CV_8U)
+        weight = enlarged(share * np.uint8(_FULL_WEIGHT) + np.uint8(1))
+        weight &= within(photo, x, y, -0.5)
+        warped = cv2.remap(photo, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        lifted = cv2.add(warped, enlarged(lift), dtype=cv2.CV_8U)
         where = np.s_[
             part.top * size : (part.top + part.height) * size,
             part.left * size : (part.left + part.width) * size,

@@ -68,7 +68,11 @@ class Store:
                 "`headcue panorama start` replaces it."
             ) from None
         self.status = Status(collecting=status.collecting)
-        if status.sweep and (table := self.root / status.sweep / ANGLES_FILE).exists():
+        if (
+            status.source
+            and status.sweep
+            and (table := self.root / status.sweep / ANGLES_FILE).exists()
+        ):
             self.snapshots = [
                 Snapshot(
                     Path(row.text("file")).name,
@@ -109,6 +113,7 @@ class Store:
 
 
 def unused_picture(folder: Path) -> Path:
-    """Beside a sweep's folder: a name that neither a picture nor a report has."""
-    paths = (folder.with_name(f"{folder.name}-{number}.jpg") for number in itertools.count(1))
-    return next(p for p in paths if not p.exists() and not p.with_suffix(".json").exists())
+    """Beside a sweep's folder: a name that no picture, report or unfinished draft has."""
+    stems = (f"{folder.name}-{number}" for number in itertools.count(1))
+    stem = next(stem for stem in stems if not any(folder.parent.glob(f"*{stem}.*")))
+    return folder.with_name(f"{stem}.jpg")

@@ -137,4 +137,4 @@ class Sweep:
     def _slips_deg(self, indices: Array) -> Array:
         """(n, 2) how far the uncertainty of the delay may have moved each snapshot."""
         velocities = [self.traces[index].velocity_deg_s(self.delay.mean_s) for index in indices]
-        return np.array(velocities) * self.delay.sigma_s
+        return np.asarray(np.multiply(velocities, self.delay.sigma_s))

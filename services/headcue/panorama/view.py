@@ -60,6 +60,13 @@ def sample(image: Array, x: Array, y: Array) -> Array:
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
+def within(image: Array, x: Array, y: Array, margin_px: float) -> Array:
+    """255 where `sample` reads at least so far inside the outermost pixels' centres, else 0."""
+    height, width = image.shape[:2]
+    across = cv2.inRange(x, margin_px, width - 1 - margin_px)
+    return cv2.bitwise_and(across, cv2.inRange(y, margin_px, height - 1 - margin_px))
+
+
 def patch_offsets(radius_px: int) -> Array:
     """(2, side²): x and y of a patch's pixels from its middle."""
     steps = np.arange(-radius_px, radius_px + 1, dtype=np.float32)

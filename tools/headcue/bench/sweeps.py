@@ -36,7 +36,7 @@ class Webcam:
         wider = self.camera._replace(
             width=self.camera.width + 2 * self._rim_px, height=self.camera.height + 2 * self._rim_px
         )
-        image = np.zeros((wider.height, wider.width, 3), np.float32)
+        image: Array = np.zeros((wider.height, wider.width, 3), np.float32)
         for angles in path:
             cv2.accumulate(self.room.view(wider, *angles), image)
         if self.barrel:
@@ -51,8 +51,9 @@ class Webcam:
     @cached_property
     def _bending(self) -> tuple[Array, Array]:
         centre_x, centre_y = self.camera.centre_px
-        x, y = np.meshgrid(np.arange(self.camera.width), np.arange(self.camera.height))
-        x, y = x - centre_x, y - centre_y
+        x, y = np.meshgrid(
+            np.arange(self.camera.width) - centre_x, np.arange(self.camera.height) - centre_y
+        )
         stretch = 1 + self.barrel * (x * x + y * y) / (centre_x**2 + centre_y**2)
         x, y = x * stretch + centre_x + self._rim_px, y * stretch + centre_y + self._rim_px
         return x.astype(np.float32), y.astype(np.float32)
@@ -92,6 +93,30 @@ def placed_in(report: Mapping[str, Any]) -> dict[str, Array]:
         for view in report["views"]
         if view["placed_by"] != "none"
     }
+
+
+def picture_error(picture: Path, report: Mapping[str, Any], room: Room) -> Array:
+    """Grey levels by which the panorama differs from the room, at each half degree that was seen.
+
+    The report places it, and one gain is taken out.
+    """
+    image = cv2.imread(str(picture))
+    assert image is not None
+    height, width = image.shape[:2]
+    room_px_per_deg = room.photo.shape[1] / 360
+    scale = room_px_per_deg / report["px_per_deg"]
+    corner = np.array([180 - report["left_pan_deg"], 90 + report["top_tilt_deg"]])
+    to_room = np.column_stack([scale * np.eye(2), corner * room_px_per_deg + scale / 2 - 0.5])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    truth = cv2.warpAffine(room.photo, to_room, (width, height), None, flags, cv2.BORDER_WRAP)
+    shrink = 2 / report["px_per_deg"]
+    made, true = (
+        cv2.resize(each, None, None, shrink, shrink, cv2.INTER_AREA).mean(axis=2)
+        for each in (image, truth)
+    )
+    seen = cv2.erode((made > 8).astype(np.uint8), np.ones((7, 7), np.uint8), borderValue=0) > 0
+    gain = np.median(true[seen] / made[seen])
+    return np.asarray(np.abs((made * gain).clip(max=255) - true)[seen])
 
 
 def errors_deg(found: Mapping[str, Array], truth: Mapping[str, Array]) -> Array:

@@ -1,0 +1,87 @@
+import errno
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from headcue.errors import UserError
+from headcue.panorama.folder import MAX_PHOTOS, read_folder
+from headcue.panorama.stitch import stitch
+from support.command import refusal
+
+
+def test_an_empty_folder_is_named(tmp_path, out):
+    assert "holds no images" in refusal("stitch", tmp_path, "-o", out)
+
+
+@pytest.mark.parametrize("kept", [0, 100, 3000])
+def test_an_unreadable_photo_is_named(kept, folder, out):
+    (folder / "03.jpg").write_bytes((folder / "03.jpg").read_bytes()[:kept])
+    with pytest.raises(UserError, match=r"03\.jpg.*damaged"):
+        stitch(folder, out)
+    assert [path.name for path in out.parent.iterdir()] == ["photos"]
+
+
+def test_a_photo_of_another_size_is_named(folder, out):
+    cv2.imwrite(str(folder / "03.jpg"), np.zeros((100, 200, 3), np.uint8))
+    with pytest.raises(UserError, match=r"03\.jpg is 200 x 100 pixels.*320 x 240"):
+        stitch(folder, out)
+    (folder / "angles.csv").unlink()
+    view = stitch(folder, out)["views"][3]
+    assert view["placed_by"] == "none"
+    assert "200 x 100" in view["note"]
+
+
+def test_a_line_for_a_missing_file_is_named(folder, out):
+    (folder / "03.jpg").unlink()
+    with pytest.raises(UserError, match=r"line 5: the photo '03\.jpg' is missing"):
+        stitch(folder, out)
+
+
+def test_a_second_line_for_a_photo_is_refused(folder, out):
+    with (folder / "angles.csv").open("a") as table:
+        table.write("00.jpg,1,2\n")
+    with pytest.raises(UserError, match="has a line already"):
+        stitch(folder, out)
+
+
+def test_a_spreadsheets_angles_are_read(folder):
+    (folder / "angles.csv").unlink()
+    text = "Sweep\r\nFile;Pan_deg;Tilt_deg;Roll_deg\r\nphotos\\01.JPG;90,0;0;\r\n"
+    (folder / "Angles.CSV").write_text(text, encoding="utf-8-sig")
+    photos, _ = read_folder(folder)
+    assert photos[1].rotation @ [0, 0, 1] == pytest.approx([-1, 0, 0])
+
+
+def test_photos_that_do_not_overlap_are_refused(folder, out):
+    for path in folder.iterdir():
+        if path.name not in ("00.jpg", "07.jpg"):
+            path.unlink()
+    with pytest.raises(UserError, match="No two photos"):
+        stitch(folder, out)
+
+
+def test_too_many_photos_are_refused_unread(tmp_path, out):
+    for number in range(MAX_PHOTOS + 1):
+        (tmp_path / f"{number}.jpg").touch()
+    with pytest.raises(UserError, match=f"limit is {MAX_PHOTOS}"):
+        stitch(tmp_path, out)
+
+
+def test_a_full_disk_is_named_and_leaves_the_old_result(folder, out, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    out.write_text("old")
+    monkeypatch.setattr(Image.Image, "save", full)
+    with pytest.raises(UserError, match=r"out\.jpg: No space left"):
+        stitch(folder, out)
+    assert out.read_text() == "old"
+    assert sorted(path.name for path in out.parent.iterdir()) == ["out.jpg", "photos"]
+
+
+def test_a_photo_is_never_overwritten_and_a_panorama_is_no_photo(folder):
+    with pytest.raises(UserError, match="also an input"):
+        stitch(folder, folder / "00.jpg")
+    assert stitch(folder, folder / "all.jpg") == stitch(folder, folder / "all.jpg")

@@ -1,0 +1,43 @@
+import cv2
+import numpy as np
+import pytest
+
+from headcue.bench.sweeps import errors_deg, placed_in, read_rotations
+from headcue.media.photos import read_photo
+from headcue.panorama.folder import read_folder
+from headcue.panorama.lens import Lens, unzoomed
+from headcue.panorama.parallax import fit_meshes
+from headcue.panorama.search import agreement
+from headcue.panorama.stitch import stitch
+from headcue.panorama.view import make_view
+
+
+@pytest.mark.parametrize(
+    ("name", "median_deg", "worst_deg"), [("tiled_room", 0.02, 0.06), ("bare_walls", 0.08, 0.2)]
+)
+def test_rendered_rooms_are_registered(name, median_deg, worst_deg, data, out):
+    report = stitch(data / "sweeps" / name, out)
+    errors = errors_deg(placed_in(report), read_rotations(data / f"sweeps/{name}.truth.csv"))
+    assert len(errors) == 24
+    assert np.median(errors) < median_deg
+    assert errors.max() < worst_deg
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "placed", "left_out"),
+    [("weir", 3, 1), ("apartment", 12, 0), ("adobe_shanghai", 30, 0), ("phone_lobby", 75, 0)],
+)
+def test_real_photos_are_placed(name, placed, left_out, data, out):
+    report = stitch(data / "photos" / name, out)
+    assert (len(placed_in(report)), len(report["views"])) == (placed, placed + left_out)
+
+
+def test_meshes_take_up_what_no_rotation_explains(folder, truth, webcam):
+    photos = [read_photo(photo.path) for photo in read_folder(folder)[0][:2]]
+    y, x = np.mgrid[:240, :320].astype(np.float32)
+    photos[1] = cv2.remap(photos[1], x + 12 * (y / 120 - 1) ** 2, y, cv2.INTER_LINEAR)
+    views = [make_view(photo) for photo in photos]
+    rigid = unzoomed(np.array(list(truth.values())[:2]), Lens(webcam.camera))
+    assert agreement(views, rigid, (0, 1))[0] < 0.8
+    assert agreement(views, fit_meshes(views, rigid), (0, 1))[0] > 0.86
