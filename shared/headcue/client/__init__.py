@@ -2,5 +2,6 @@
 
 from headcue.client.clients import AsyncClient, Client
 from headcue.client.event import Event
+from headcue.client.question import Answer
 
-__all__ = ["AsyncClient", "Client", "Event"]
+__all__ = ["Answer", "AsyncClient", "Client", "Event"]

@@ -8,9 +8,11 @@ from typing import Self
 import zmq
 import zmq.asyncio
 
-from headcue.client.connection import Connection, TopicLike, deadline_after
+from headcue.client.connection import Connection, TopicLike, deadline_after, now
 from headcue.client.event import Event
+from headcue.client.question import Answer, Question
 from headcue.messages.base import Message
+from headcue.messages.topics import POSE_LANDMARKS
 
 RETRY_S = 0.005
 
@@ -33,6 +35,27 @@ class Client(Connection):
         deadline_s = deadline_after(timeout_s)
         while not self._try_to_send(topic, message, deadline_s):
             time.sleep(RETRY_S)
+
+    def wait_for_answer(
+        self,
+        timeout_s: float = 5,
+        *,
+        since: float | None = None,
+        face_id: int | None = None,
+        poses: TopicLike = POSE_LANDMARKS,
+    ) -> Answer:
+        """Call it after asking a question: `yes`, `no`, `no answer` or `nobody visible`.
+
+        A gesture that began before the call does not count. To let people answer while the
+        question is still being spoken, give its start as `since`, from `time.time()`. The wait
+        uses up this client's events.
+        """
+        question, deadline_s = Question(now(), since, face_id), deadline_after(timeout_s)
+        with self._hearing_answers(poses):
+            while event := self.receive(deadline_s - time.monotonic()):
+                if (answer := question.hear(event.message, now())) is not None:
+                    return answer
+        return question.give_up(now())
 
     def __iter__(self) -> Iterator[Event]:
         while event := self.receive():
@@ -59,9 +82,25 @@ class AsyncClient(Connection):
         while not self._try_to_send(topic, message, deadline_s):
             await asyncio.sleep(RETRY_S)
 
+    async def wait_for_answer(
+        self,
+        timeout_s: float = 5,
+        *,
+        since: float | None = None,
+        face_id: int | None = None,
+        poses: TopicLike = POSE_LANDMARKS,
+    ) -> Answer:
+        question, deadline_s = Question(now(), since, face_id), deadline_after(timeout_s)
+        with self._hearing_answers(poses):
+            while event := await self.receive(deadline_s - time.monotonic()):
+                if (answer := question.hear(event.message, now())) is not None:
+                    return answer
+        return question.give_up(now())
+
     async def __aiter__(self) -> AsyncIterator[Event]:
         while event := await self.receive():
             yield event
+            await asyncio.sleep(0)  # a backlog must not starve the loop's other tasks
 
     async def __aenter__(self) -> Self:
         return self

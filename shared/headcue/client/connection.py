@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -45,18 +46,22 @@ class Connection:
         bus: BusSettings | None = None,
         *,
         name: str = "client",
+        history_s: float = 0,
         **bus_settings: Any,
     ):
-        """Give `bus`, or its settings by name, such as `host`. `name` signs what is sent."""
+        """Give `bus`, or its settings by name, such as `host`. `name` signs what is sent.
+
+        With `history_s`, the gestures of that long ago come too, as far as a recap has them.
+        """
         asked = topics_named([topics] if isinstance(topics, str | Topic) else topics)
         self._asked = {topic.name for topic in asked}
         self._bus = bus or BusSettings(**bus_settings)
         self._name = name
         self._context: Context = zmq.Context()
-        self._ordering = Ordering(Now(time.time(), time.monotonic()))
+        self._ordering = Ordering(Now(time.time() - history_s, time.monotonic() - history_s))
         self._missed_unasked = 0
-        heard = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
-        self._subscriber = Subscriber(self._context, self._bus, heard)
+        self._heard = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
+        self._subscriber = Subscriber(self._context, self._bus, self._heard)
         self._publisher: Publisher | None = None
 
     @property
@@ -69,6 +74,20 @@ class Connection:
         if self._publisher:
             self._publisher.close()
         self._context.term()
+
+    @contextmanager
+    def _hearing_answers(self, poses: TopicLike) -> Iterator[None]:
+        """Poses are heard only meanwhile, so that none pile up while the caller is talking."""
+        if not {GESTURE_NOD.name, GESTURE_SHAKE.name} <= self._asked:
+            raise UserError("This client does not hear nods and shakes. Use the default topics.")
+        asked, more = self._asked, topics_named([poses])
+        self._asked = asked | {topic.name for topic in more}
+        self._subscriber.listen_to(self._heard | more)
+        try:
+            yield
+        finally:
+            self._asked = asked
+            self._subscriber.listen_to(self._heard)
 
     def _next_event(self) -> Event | None:
         ready = self._ordering.ready
@@ -124,3 +143,7 @@ class Connection:
 
 def deadline_after(timeout_s: float | None) -> float:
     return math.inf if timeout_s is None else time.monotonic() + timeout_s
+
+
+def now() -> Now:
+    return Now(time.time(), time.monotonic())

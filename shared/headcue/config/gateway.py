@@ -25,7 +25,7 @@ Origin = Annotated[str, Field(pattern=r"^https?://[a-z0-9.\[\]:_-]+$")]
 class GatewaySettings(Section):
     port: Port = 8765
     """The HTTP port."""
-    bind: IPvAnyAddress = Field(default="127.0.0.1", validate_default=True)  # type: ignore[assignment]
+    bind: IPvAnyAddress = Field(default="127.0.0.1", validate_default=True)
     """The address to listen on. Any but loopback takes a `token`."""
     published_on: IPvAnyAddress | None = None
     """In a container only: the host's address on which the port is published. This, in place of

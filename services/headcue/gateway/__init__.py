@@ -1,0 +1,1 @@
+"""The gateway: the bus over HTTP, WebSocket, webhooks and psi, and the dashboard."""

@@ -1,0 +1,167 @@
+"""The routes. Their docstrings are the OpenAPI description."""
+
+import asyncio
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Body, FastAPI, Header, Query, Request, Response, WebSocket
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from headcue.client import Answer
+from headcue.gateway import queries, streams
+from headcue.gateway.commands import Commands, RobotOptions, explain
+from headcue.gateway.guard import STATIC
+from headcue.gateway.hub import Hub
+from headcue.gateway.messages import FaceEvent, Gap, HealthReport, Past, RefusedError, Sight
+from headcue.gateway.pictures import Pictures
+from headcue.messages import panorama, robot
+from headcue.messages.base import Record
+from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
+from headcue.messages.pose import Poses
+from headcue.messages.topics import PANORAMA_COMMAND, ROBOT_COMMAND
+
+DASHBOARD = Path(__file__).parent / "dashboard"
+MAX_WAIT_S = 300
+PICTURE_WAIT_S = 5.0
+DESCRIPTION = """Nods, shakes and head pose for dialogue systems.
+
+`/ws` is a WebSocket that takes the parameters of `/events`, sends the same JSON with `event_id`
+added, and takes commands such as `{"topic": "robot.command", "action": "nod", "id": 1}`.
+If the gateway has a token, send `Authorization: Bearer TOKEN` or add `token=TOKEN` to the query.
+"""
+
+Topics = Annotated[
+    str | None,
+    Query(
+        description="Topics or their beginnings, with commas between. By default `gesture,face`."
+    ),
+]
+LastId = Annotated[str | None, Query(description="Resume after the event with this id.")]
+Since = Annotated[float | None, Query(allow_inf_nan=False, description="UTC seconds.")]
+
+
+class Refusal(Record):
+    detail: str
+    """The cause and the remedy, in one line."""
+
+
+def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
+    app = FastAPI(
+        title="headcue",
+        version=version("headcue"),
+        description=DESCRIPTION,
+        docs_url=None,  # these pages load their scripts from the internet
+        redoc_url=None,
+        responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.add_exception_handler(RefusedError, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse)
+    _add_streams(app, hub, commands, pictures)
+    _add_queries(app, hub)
+    _add_commands(app, commands)
+
+    @app.get("/", include_in_schema=False)
+    async def dashboard() -> Response:
+        return FileResponse(DASHBOARD / "index.html")
+
+    app.mount(STATIC.rstrip("/"), StaticFiles(directory=DASHBOARD))
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = RefusedError(422, explain(error.errors()))
+    assert isinstance(error, RefusedError)
+    return JSONResponse({"detail": error.detail}, error.status)
+
+
+def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures) -> None:
+    data = {"model": Gesture | GestureEnded | FaceEvent | Gap | Poses}
+
+    @app.get("/events", response_class=streams.EventStream, responses={200: data})
+    async def events(
+        topics: Topics = None,
+        last_event_id: LastId = None,
+        resumed: Annotated[str | None, Header(alias="Last-Event-ID")] = None,
+    ) -> Response:
+        """Server-sent events, named by topic. The data is the message, with `topic` added."""
+        return streams.EventStream(hub, topics, resumed or last_event_id)
+
+    @app.websocket("/ws")
+    async def socket(
+        socket: WebSocket, topics: Topics = None, last_event_id: LastId = None
+    ) -> None:
+        with hub.seat(), hub.listen(hub.topics_named(topics), last_event_id) as listener:
+            await streams.converse(socket, listener, commands)
+
+    @app.get(
+        "/pictures/{topic}",
+        response_class=Response,
+        responses={200: {"content": {"image/jpeg": {}}}},
+    )
+    async def picture(topic: str) -> Response:
+        """The newest `camera.frame`, `robot.frame` or `panorama.preview`."""
+        with hub.seat(), pictures.watch(topic) as channel:
+            try:
+                newest = await asyncio.wait_for(channel.next(), PICTURE_WAIT_S)
+            except TimeoutError:
+                raise RefusedError(503, f"No {topic} arrives. See /healthz.") from None
+        return Response(newest.jpeg, media_type="image/jpeg")
+
+    @app.websocket("/pictures/{topic}")
+    async def viewer(socket: WebSocket, topic: str) -> None:
+        with hub.seat(), pictures.watch(topic) as channel:
+            await streams.show(socket, channel)
+
+
+def _add_queries(app: FastAPI, hub: Hub) -> None:
+    @app.get("/gestures", response_model_exclude_none=True)
+    async def gestures(
+        since: Since = None, kind: GestureKind | None = None, face_id: int | None = None
+    ) -> Past:
+        """The gestures whose `stamp` is after `since`, and who is in view now."""
+        return queries.past(hub, since, kind, face_id)
+
+    @app.get("/faces", response_model_exclude_none=True)
+    async def faces() -> Sight:
+        """Who is in view now."""
+        return queries.sight(hub)
+
+    @app.get("/answer", response_model_exclude_none=True)
+    async def answer(
+        timeout_s: Annotated[float, Query(gt=0, le=MAX_WAIT_S)] = 5,
+        since: Since = None,
+        face_id: int | None = None,
+    ) -> Answer:
+        """Wait for the first nod or shake that begins after `since`, which by default is now."""
+        return await queries.answer(hub, timeout_s, since, face_id)
+
+    @app.get("/healthz", response_model_exclude_none=True, responses={503: {"model": HealthReport}})
+    async def health(response: Response) -> HealthReport:
+        """Every service's state. The status is 503 if one is starved, in trouble or stopped."""
+        report = hub.health()
+        response.status_code = 200 if report.healthy else 503
+        return report
+
+
+def _add_commands(app: FastAPI, commands: Commands) -> None:
+    @app.post("/robot/{action}", response_model=robot.RobotState, response_model_exclude_none=True)
+    async def command_robot(
+        action: robot.Action,
+        options: Annotated[RobotOptions | None, Body()] = None,
+    ) -> Any:
+        """Set the mode, gesture, look somewhere or stop. Gives the state that confirms it."""
+        return await commands.give(ROBOT_COMMAND.name, action, dict(options or {}))
+
+    @app.post(
+        "/panorama/{action}",
+        response_model=panorama.PanoramaState,
+        response_model_exclude_none=True,
+    )
+    async def command_panorama(action: panorama.Action) -> Any:
+        """`save` answers when the picture is stitched, with its path in `saved`."""
+        return await commands.give(PANORAMA_COMMAND.name, action, {})

@@ -1,0 +1,68 @@
+// The last seconds of poses, scores and gestures. Time is the bus's, since a tablet's may differ.
+
+export const SPAN_S = 12;
+const MAX_KEPT = 4000;
+const SILENT_S = 1.5;
+
+export class History {
+  poses = [];
+  scores = [];
+  gestures = new Map();
+  faceId = null;
+  #arrivedS = -Infinity;
+
+  get nowStamp() {
+    return (this.poses.at(-1)?.stamp ?? 0) + performance.now() / 1000 - this.#arrivedS;
+  }
+
+  // Null while no poses arrive.
+  get faces() {
+    return performance.now() / 1000 - this.#arrivedS < SILENT_S ? this.poses.at(-1).faces : null;
+  }
+
+  // The plot keeps to one face while it stays, and then takes the largest.
+  addPoses(poses) {
+    this.#arrivedS = performance.now() / 1000;
+    append(this.poses, poses);
+    if (poses.faces.length && !poses.faces.some((face) => face.face_id === this.faceId)) {
+      this.faceId = poses.faces.reduce((a, b) => (b.width_px > a.width_px ? b : a)).face_id;
+    }
+  }
+
+  addScores(scores) {
+    append(this.scores, scores);
+  }
+
+  addGesture(key, gesture) {
+    if (gesture.topic !== "gesture.ended") {
+      const began = gesture.stamp - (gesture.detected_s - gesture.start_s);
+      this.gestures.set(key, { ...gesture, began });
+    } else if (this.gestures.has(key)) {
+      this.gestures.get(key).end_s = gesture.end_s;
+    }
+    if (this.gestures.size > 100) this.gestures.delete(this.gestures.keys().next().value);
+  }
+
+  ended(gesture) {
+    if (gesture.end_s !== undefined) return gesture.began + gesture.end_s - gesture.start_s;
+    // A gesture whose detector died gets no end, and its scores stop.
+    return Math.max(gesture.stamp, this.scores.findLast((s) => s.run === gesture.run)?.stamp ?? 0);
+  }
+
+  facesAt(stamp) {
+    const poses = this.poses.findLast((poses) => poses.stamp <= stamp);
+    return poses && stamp - poses.stamp < 0.5 ? poses.faces : [];
+  }
+
+  gestureAt(stamp, faceId) {
+    return [...this.gestures.values()].findLast(
+      (g) => g.face_id === faceId && g.stamp <= stamp && stamp < this.ended(g) + 0.5,
+    )?.kind;
+  }
+}
+
+function append(messages, message) {
+  if (message.stamp < messages.at(-1)?.stamp - SPAN_S) messages.length = 0;
+  messages.push(message);
+  while (messages[0].stamp < message.stamp - SPAN_S || messages.length > MAX_KEPT) messages.shift();
+}

@@ -1,0 +1,137 @@
+"""The gateway's ear on the bus, which every outlet shares."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator, Set
+
+from headcue.bus.health import Health, summary
+from headcue.bus.publisher import RECAP_S
+from headcue.client import AsyncClient, Event
+from headcue.config.settings import Settings
+from headcue.gateway.demand import Demand
+from headcue.gateway.journal import Item, Journal, Listener
+from headcue.gateway.messages import (
+    EVENTS,
+    HEALTH,
+    STREAMS,
+    HealthReport,
+    RefusedError,
+    ServiceHealth,
+    WebhookHealth,
+)
+from headcue.gateway.presence import Change, Presence
+from headcue.messages.gesture import Gesture
+from headcue.messages.pose import Poses
+from headcue.messages.topics import GESTURES, HEARTBEAT
+
+WATCH_S = 0.5
+"""Between looks at whether the poses have stopped, and between health reports."""
+
+
+class Hub:
+    """It always hears gestures, poses and heartbeats, and any other topic while it is wanted."""
+
+    def __init__(self, settings: Settings, tasks: asyncio.TaskGroup):
+        self.settings = settings
+        self.journal = Journal()
+        self.presence = Presence()
+        self.webhooks: list[WebhookHealth] = []
+        self.started = time.time()
+        self._health = Health()
+        self._clients = 0
+        self._always = {*(t.name for t in GESTURES), HEARTBEAT.name, settings.gateway.input}
+        self._demand = Demand(tasks, self._relay)
+        tasks.create_task(self._hear())
+        tasks.create_task(self._watch())
+
+    def topics_named(self, names: str | None) -> Set[str]:
+        """`names` has commas between them. As on the bus, a name may be just a beginning."""
+        if names is None:
+            return EVENTS
+        topics: set[str] = set()
+        for name in filter(None, map(str.strip, names.split(","))):
+            name = self.settings.gateway.input if name == "poses" else name
+            matches = {topic for topic in EVENTS | STREAMS if topic.startswith(name)}
+            if not matches:
+                known = ", ".join(sorted(EVENTS | STREAMS))
+                raise RefusedError(400, f"There is no topic {name[:60]}. Choose from {known}.")
+            topics |= matches & EVENTS or matches  # `face` is not meant to bring the landmarks
+        return topics
+
+    @contextlib.contextmanager
+    def listen(self, topics: Set[str], last_id: str | None = None) -> Iterator[Listener]:
+        with (
+            self.journal.listen(topics, last_id) as listener,
+            self._demand.wanting((topics & STREAMS) - self._always),
+        ):
+            yield listener
+
+    @contextlib.contextmanager
+    def seat(self) -> Iterator[None]:
+        """One of the limited places for a stream or a wait."""
+        limit = self.settings.gateway.max_clients
+        if self._clients >= limit:
+            raise RefusedError(503, f"{limit} clients are connected. Raise gateway.max_clients.")
+        self._clients += 1
+        try:
+            yield
+        finally:
+            self._clients -= 1
+
+    def health(self) -> HealthReport:
+        verdicts = self._health.verdicts(time.monotonic())
+        report = HealthReport(
+            stamp=time.time(),
+            healthy=bool(verdicts) and all(verdict.healthy for verdict in verdicts),
+            summary=summary(verdicts),
+            services=[
+                ServiceHealth(name=v.beat.source, state=v.state, reason=v.reason, heartbeat=v.beat)
+                for v in verdicts
+            ],
+            webhooks=self.webhooks,
+            clients=self._clients,
+            poses=self.settings.gateway.input,
+        )
+        self.journal.sign(HEALTH, report)
+        return report
+
+    async def _hear(self) -> None:
+        # The history lets a client that resumes after a restart have what it missed meanwhile.
+        async with AsyncClient(self._always, self.settings.bus, history_s=RECAP_S) as client:
+            async for event in client:
+                self._note(event)
+
+    def _note(self, event: Event) -> None:
+        journal, message = self.journal, event.message
+        if isinstance(message, Gesture):
+            inherited = event.recovered and message.stamp < self.started
+            if event.missed:
+                journal.doubtful_until = max(journal.doubtful_until, message.stamp)
+                gap = journal.gap("the bus was down for too long", event.missed)
+                gap.inherited = inherited
+                journal.record(gap)
+            journal.record(Item(event.topic, message, None, event.recovered, inherited))
+            return
+        if isinstance(message, Poses):
+            self._announce(self.presence.add(message, time.monotonic()))
+        else:
+            self._health.note(message, time.monotonic())
+        journal.stream(Item(event.topic, message))
+
+    def _announce(self, changes: list[Change]) -> None:
+        for topic, event in changes:
+            self.journal.record(self.journal.sign(topic, event))
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(WATCH_S)
+            self._announce(self.presence.expire(time.monotonic()))
+
+    async def _relay(self, topic: str) -> None:
+        while topic == HEALTH:
+            self.journal.stream(Item(HEALTH, self.health()))
+            await asyncio.sleep(WATCH_S)
+        async with AsyncClient(topic, self.settings.bus) as client:
+            async for event in client:
+                self.journal.stream(Item(event.topic, event.message))

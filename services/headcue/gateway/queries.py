@@ -1,0 +1,53 @@
+"""Who is there, what they did, and how they answer."""
+
+import time
+
+from headcue.client.connection import now
+from headcue.client.question import Answer, Question, began_stamp
+from headcue.gateway.hub import Hub
+from headcue.gateway.messages import Past, PastGesture, Sight
+from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
+from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE
+
+
+def sight(hub: Hub) -> Sight:
+    return Sight(now=time.time(), seeing=hub.presence.seeing, faces=hub.presence.faces)
+
+
+def past(hub: Hub, since: float | None, kind: GestureKind | None, face_id: int | None) -> Past:
+    """The gestures announced after `since`."""
+    found: dict[tuple[str, int | str], PastGesture] = {}
+    for item in hub.journal.events:
+        gesture = item.message
+        if isinstance(gesture, GestureEnded):
+            if begun := found.get((gesture.run, gesture.id)):
+                begun.end_s, begun.cycles = gesture.end_s, gesture.cycles
+                begun.amplitude_deg = gesture.amplitude_deg
+        elif (
+            isinstance(gesture, Gesture)
+            and (since is None or gesture.stamp > since)
+            and kind in (None, gesture.kind)
+            and face_id in (None, gesture.face_id)
+        ):
+            found[gesture.run, gesture.id] = PastGesture(
+                **vars(gesture), began=began_stamp(gesture)
+            )
+    return Past(
+        **vars(sight(hub)),
+        gestures=list(found.values()),
+        complete=since is not None and since >= max(hub.started, hub.journal.doubtful_until),
+    )
+
+
+async def answer(hub: Hub, timeout_s: float, since: float | None, face_id: int | None) -> Answer:
+    question, deadline_s = Question(now(), since, face_id), time.monotonic() + timeout_s
+    topics = {GESTURE_NOD.name, GESTURE_SHAKE.name, hub.settings.gateway.input}
+    with hub.seat(), hub.listen(topics) as listener:
+        items = [item for item in hub.journal.events if since is not None]
+        while True:
+            for item in items:
+                if (heard := question.hear(item.message, now())) is not None:
+                    return heard
+            left_s = deadline_s - time.monotonic()
+            if left_s <= 0 or not (items := await listener.next(left_s)):
+                return question.give_up(now())

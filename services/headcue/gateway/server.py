@@ -1,0 +1,105 @@
+"""Everything that the gateway does, in one event loop."""
+
+import asyncio
+import contextlib
+import functools
+import socket
+import threading
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from headcue.client import AsyncClient
+from headcue.config.gateway import GatewaySettings
+from headcue.config.settings import Settings
+from headcue.errors import UserError
+from headcue.gateway.guard import MAX_BODY_BYTES, Guard, check_exposure
+from headcue.gateway.hub import Hub
+from headcue.gateway.psi import Outlet
+
+SPARE_CONNECTIONS = 300
+"""Beyond `max_clients`, for requests that are soon over. A stop command needs one."""
+STOP_S = 0.5
+"""How long open connections get to end. A stalled client would take for ever."""
+
+
+class Server(threading.Thread):
+    """The ports are taken when it is made, so that a refusal comes before any thread."""
+
+    def __init__(self, settings: Settings):
+        super().__init__(name="gateway", daemon=True)
+        check_exposure(settings.gateway)
+        self._settings = settings
+        self._socket = listen(settings.gateway)
+        self._psi = Outlet(settings.gateway) if settings.gateway.psi_port else None
+        self._loop = asyncio.new_event_loop()
+        self._stopping = asyncio.Event()
+
+    def run(self) -> None:
+        with contextlib.suppress(asyncio.CancelledError):
+            self._loop.run_until_complete(self._serve())
+
+    def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._stopping.set)
+        self.join(4 * STOP_S)
+
+    async def _serve(self) -> None:
+        settings = self._settings
+        async with (
+            AsyncClient((), settings.bus, name="gateway") as sender,
+            asyncio.TaskGroup() as tasks,
+        ):
+            hub = Hub(settings, tasks)
+            if self._psi:
+                tasks.create_task(self._psi.run(hub))
+            for url in settings.gateway.webhooks:
+                from headcue.gateway.webhooks import post_events
+
+                tasks.create_task(post_events(hub, url))
+
+            @functools.cache
+            def app() -> ASGIApp:
+                """Made at the first request: an unused gateway starts soon, and is small."""
+                from headcue.gateway.api import create_app
+                from headcue.gateway.commands import Commands
+                from headcue.gateway.pictures import Pictures
+
+                return create_app(hub, Commands(hub, sender), Pictures(settings.bus, tasks))
+
+            web = uvicorn.Server(_config(Guard(app, settings.gateway), settings.gateway))
+            serving = tasks.create_task(web.serve([self._socket]))
+            await self._stopping.wait()
+            hub.journal.close()
+            web.should_exit = True
+            await asyncio.wait([serving], timeout=STOP_S)
+            raise asyncio.CancelledError  # which ends the tasks that would run for ever
+
+
+def listen(settings: GatewaySettings) -> socket.socket:
+    family = socket.AF_INET6 if settings.bind.version == 6 else socket.AF_INET
+    try:
+        listening = socket.create_server((str(settings.bind), settings.port), family=family)
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {settings.bind} port {settings.port}: "
+            f"{str(error.strerror).partition(' (')[0]}. Stop the program that has it (another "
+            "headcue?), or change gateway.port or gateway.bind."
+        ) from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listening
+
+
+def _config(app: ASGIApp, settings: GatewaySettings) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,  # a query may hold the token
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=settings.max_clients + SPARE_CONNECTIONS,
+        ws_max_size=MAX_BODY_BYTES,
+        ws_per_message_deflate=False,
+    )

@@ -1,0 +1,33 @@
+"""The gateway service.
+
+It always hears gestures, poses and heartbeats, and other topics while a client wants them. It
+says `robot.command` and `panorama.command`. Being an edge, it does that through the client, in a
+thread of its own; the runner gives it only its signals and its heartbeat.
+"""
+
+from collections.abc import Iterable
+
+from headcue.bus.service import Now, Out, Service
+from headcue.config.settings import Settings
+from headcue.gateway.server import Server
+
+
+class Gateway(Service):
+    tick_s = 0.5
+
+    def __init__(self, server: Server):
+        self._server = server
+        server.start()
+
+    def tick(self, now: Now) -> Iterable[Out]:
+        if not self._server.is_alive():
+            raise RuntimeError("The gateway's thread has failed, with the error above.")
+        return ()
+
+    def close(self) -> Iterable[Out]:
+        self._server.stop()
+        return ()
+
+
+def create(settings: Settings) -> Service:
+    return Gateway(Server(settings))
