@@ -7,9 +7,10 @@ import socket
 import subprocess
 import time
 
+import zmq
+
 from headcue.client import Client
 from headcue.config.bus import BusSettings
-from headcue.config.gateway import GatewaySettings
 from support.command import HEADCUE
 
 PATIENCE_S = 90
@@ -44,6 +45,12 @@ def first(client, wanted=lambda event: True):
     raise AssertionError("gave up waiting for an event")
 
 
+def await_subscriber(sender, topic):
+    """`sender` is an XPUB."""
+    while not ((note := sender.recv())[0] and topic.encode().startswith(note[1:])):
+        pass
+
+
 class Stack(contextlib.ExitStack):
     """The `stack` fixture. It ends every process and client that it started."""
 
@@ -56,10 +63,11 @@ class Stack(contextlib.ExitStack):
 
     @property
     def env(self):
-        variables = {"HEADCUE_BUS": self.bus.model_dump_json(exclude_unset=True)}
-        if "port" in GatewaySettings.model_fields:
-            variables["HEADCUE_GATEWAY__PORT"] = str(self.http_port)
-        return os.environ | variables
+        return os.environ | {
+            "HEADCUE_BUS": self.bus.model_dump_json(exclude_unset=True),
+            "HEADCUE_GATEWAY__PORT": str(self.http_port),
+            "XDG_DATA_HOME": str(self.folder / "user-data"),
+        }
 
     def start(self, *command, **options):
         """Any program, with this bus's settings in its environment."""
@@ -80,6 +88,13 @@ class Stack(contextlib.ExitStack):
 
     def client(self, *topics):
         return self.enter_context(Client(*([topics] if topics else []), bus=self.bus))
+
+    def socket(self, kind, lane="events"):
+        """A stranger's socket: SUB, or XPUB to send with."""
+        raw = self.enter_context(zmq.Context.instance().socket(kind))
+        raw.linger, raw.rcvtimeo = 0, PATIENCE_S * 1000
+        raw.connect(f"tcp://127.0.0.1:{self.bus.ports(lane)[kind == zmq.SUB]}")
+        return raw
 
     def heartbeat(self, wanted):
         with Client("status.heartbeat", self.bus) as client:

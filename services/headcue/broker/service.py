@@ -1,59 +1,56 @@
 """Passes every message from senders to subscribers, on each of the two lanes."""
 
-import contextlib
-import threading
 from collections.abc import Iterable
 
 import zmq
 
-from headcue.bus.service import Out, Service
-from headcue.bus.sockets import Context, Socket, new_socket
+from headcue.broker.bridge import Bridge
+from headcue.broker.ports import MAX_MESSAGE_BYTES, bind, forward, lane_sockets
+from headcue.bus.keys import KeyFolder
+from headcue.bus.service import Now, Out, Service
+from headcue.bus.sockets import Context
 from headcue.config.bus import BusSettings
 from headcue.config.settings import Settings
 from headcue.errors import UserError
-from headcue.messages.camera import MAX_SIDE_PX
-from headcue.messages.topics import Lane
 
-MAX_MESSAGE_BYTES: dict[Lane, int] = {"events": 2**20, "frames": 3 * MAX_SIDE_PX**2 + 2**12}
-"""The sender of a larger message is disconnected. Set on a subscriber, this would deafen it."""
-MAX_SUBSCRIPTION_BYTES = 2**12
+REVOKING_S = 1.0
+"""How often the allow-list is compared with who has been let in."""
 
 
 class Broker(Service):
     def __init__(self, bus: BusSettings):
+        self._bus = bus
         self._context: Context = zmq.Context()
-        for lane, limit in MAX_MESSAGE_BYTES.items():
-            senders = new_socket(self._context, zmq.XSUB, lane)
-            subscribers = new_socket(self._context, zmq.XPUB, lane)
-            senders.maxmsgsize, subscribers.maxmsgsize = limit, MAX_SUBSCRIPTION_BYTES
-            for socket, port in zip((senders, subscribers), bus.ports(lane), strict=True):
-                _bind(socket, bus.bind, port)
-            threading.Thread(target=_forward, args=(senders, subscribers), daemon=True).start()
+        for lane in MAX_MESSAGE_BYTES:
+            sockets = lane_sockets(self._context, lane)
+            for socket, port in zip(sockets, bus.ports(lane), strict=True):
+                bind(socket, bus.bind, port, "bus.bind")
+            forward(*sockets)
+        self._bridge = self._open_bridge()
+        self.tick_s = REVOKING_S if self._bridge else None
+
+    def tick(self, now: Now) -> Iterable[Out]:
+        if self._bridge and self._bridge.admitted_a_revoked_key():
+            # ZeroMQ cannot drop one peer. All are dropped, and those still allowed come back.
+            self._bridge.close()
+            self._bridge = None
+            self._bridge = self._open_bridge()
+        return ()
 
     def close(self) -> Iterable[Out]:
+        if self._bridge:
+            self._bridge.close()
         self._context.term()
         return ()
 
-
-def _bind(socket: Socket, interface: str, port: int) -> None:
-    try:
-        socket.bind(f"tcp://{interface}:{port}")
-    except zmq.ZMQError as error:
-        if error.errno == zmq.EADDRINUSE:
-            raise UserError(
-                f"Port {port} is in use. Stop the program that has it (another headcue?), "
-                "or choose other ports in the bus settings."
-            ) from None
-        raise UserError(
-            f"Cannot listen on {interface}:{port}: {zmq.strerror(error.errno or 0)}. "
-            "Set bus.bind to an address of this machine."
-        ) from None
-
-
-def _forward(senders: Socket, subscribers: Socket) -> None:
-    with senders, subscribers, contextlib.suppress(zmq.ContextTerminated):
-        zmq.proxy(senders, subscribers)
+    def _open_bridge(self) -> Bridge | None:
+        return Bridge(self._bus, KeyFolder(self._bus.keys)) if self._bus.keys else None
 
 
 def create(settings: Settings) -> Service:
+    if settings.bus.key:
+        raise UserError(
+            "bus.key is for joining another machine's broker. Add `--without broker` to "
+            "`headcue run`, or set bus.keys instead to let other machines join this one."
+        )
     return Broker(settings.bus)

@@ -13,8 +13,13 @@ class Freshness:
         self._usual_lag_s = math.inf
         self._late_since_s: float | None = None
 
-    def is_fresh(self, lag_s: float, steady_s: float) -> bool:
-        """`lag_s` is this machine's UTC time less the frame's stamp."""
+    def is_fresh(self, lag_s: float, steady_s: float, backlog: bool = False) -> bool:
+        """`lag_s` is this machine's UTC time less the frame's stamp.
+
+        With a `backlog`, frames have waited here, so even the first may be late.
+        """
+        if backlog and self._usual_lag_s == math.inf:
+            self._usual_lag_s = 0.0
         self._usual_lag_s = min(self._usual_lag_s, lag_s)
         if lag_s > self._usual_lag_s + MAX_WAIT_S:
             if self._late_since_s is None:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from headcue.messages.status import Heartbeat
+from headcue.messages.pose import Poses
+from headcue.messages.status import Flow, Heartbeat
 from headcue.messages.topics import TOPICS
 
 SILENT_S = 2.0
@@ -54,7 +55,27 @@ def summary(verdicts: list[Verdict]) -> str:
             words = {"trouble": "is in trouble", "stopped": "has stopped"}
             state = words.get(verdict.state, f"is {verdict.state}")
             return f"{verdict.beat.source} {state}: {verdict.reason}"
+    if any(verdict.state == "idle" for verdict in verdicts) and not any(
+        flow.rate_hz
+        for verdict in verdicts
+        for name, flow in verdict.beat.outputs.items()
+        if name in TOPICS and TOPICS[name].model is Poses
+    ):
+        return "No poses flow, as nothing subscribes to them. Is nod running?"
     return "Data is flowing."
+
+
+def is_flowing(beat: Heartbeat) -> bool:
+    """A service's view of itself: it is at work, or nobody wants it to be."""
+    if beat.outputs and not beat.inputs and not beat.idle:  # a source
+        sources = [flow for name, flow in beat.outputs.items() if TOPICS[name].rate_hz]
+        if any(map(_is_silent, sources)):
+            return False
+    return _judge(beat, []).healthy
+
+
+def _is_silent(flow: Flow | None) -> bool:
+    return flow is None or flow.idle_s is None or flow.idle_s > SILENT_S
 
 
 def _judge(beat: Heartbeat, alive: list[Heartbeat]) -> Verdict:
@@ -63,8 +84,7 @@ def _judge(beat: Heartbeat, alive: list[Heartbeat]) -> Verdict:
     if beat.idle:
         return Verdict(beat, "idle", "nothing asks for its work")
     for name in beat.needs:
-        flow = beat.inputs.get(name)
-        if flow is None or flow.idle_s is None or flow.idle_s > SILENT_S:
+        if _is_silent(beat.inputs.get(name)):
             senders = [other.source for other in alive if name in other.outputs]
             usual = TOPICS[name].sender if name in TOPICS else "its sender"
             cause = f"{senders[0]} sends none" if senders else f"{usual} is not running"

@@ -9,6 +9,8 @@ from headcue.messages.status import Flow
 WINDOW_S = 2.0
 """Rates and ages are means over this long."""
 MAX_SENDERS = 16
+MAX_GAP = 10**6
+"""A stranger's `seq` may jump by any amount, and the sum must fit in a heartbeat."""
 
 
 class Meter:
@@ -21,7 +23,8 @@ class Meter:
     def note(self, message: Message) -> None:
         self.count += 1
         self._recent.append((time.monotonic(), time.time() - message.stamp))
-        self.dropped += max(0, message.seq - 1 - self._last_seq.pop(message.run, message.seq))
+        gap = message.seq - 1 - self._last_seq.pop(message.run, message.seq)
+        self.dropped += max(0, min(gap, MAX_GAP))
         self._last_seq[message.run] = message.seq
         if len(self._last_seq) > MAX_SENDERS:
             del self._last_seq[next(iter(self._last_seq))]

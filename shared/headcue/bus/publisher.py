@@ -8,10 +8,12 @@ from typing import Any
 
 import zmq
 
+from headcue.bus.jpeg import compressed
 from headcue.bus.meter import Meter
-from headcue.bus.sockets import Context, connect, has_message
+from headcue.bus.sockets import Context, connect, follow_subscriptions
 from headcue.config.bus import BusSettings
 from headcue.messages.base import Message
+from headcue.messages.camera import Frame
 from headcue.messages.gesture import Gesture, Recap, Recapped
 from headcue.messages.topics import TOPICS, Lane, Topic
 from headcue.messages.wire import as_map, encode
@@ -32,27 +34,20 @@ class Publisher:
         self.sockets = {lane: connect(context, zmq.XPUB, lane, bus) for lane in set(lanes)}
         self.meters: defaultdict[str, Meter] = defaultdict(Meter)
         self.wanted: frozenset[str] = frozenset()
-        self._prefixes: set[tuple[Lane, bytes]] = set()
+        self._prefixes: dict[Lane, set[bytes]] = {lane: set() for lane in self.sockets}
+        self._remote = bus.key is not None
         self._started_s = time.monotonic()
         self._gestures: deque[tuple[float, str, dict[str, Any]]] = deque(maxlen=RECAP_LENGTH)
         self._gestures_sent = 0
 
     def read_subscriptions(self) -> None:
         """Bring `wanted` up to date."""
-        changed = False
-        for lane, socket in self.sockets.items():
-            while has_message(socket):
-                note, changed = socket.recv(), True
-                if note[:1] == b"\1":
-                    self._prefixes.add((lane, note[1:]))
-                elif note[:1] == b"\0":
-                    self._prefixes.discard((lane, note[1:]))
-        if changed:
+        news = [follow_subscriptions(s, self._prefixes[lane]) for lane, s in self.sockets.items()]
+        if any(news):
             self.wanted = frozenset(
                 name
                 for name, topic in TOPICS.items()
-                for lane, prefix in self._prefixes
-                if lane == topic.lane and name.encode().startswith(prefix)
+                if name.encode().startswith(tuple(self._prefixes.get(topic.lane, ())))
             )
 
     def send(self, topic: Topic[Any], message: Message) -> None:
@@ -63,6 +58,8 @@ class Publisher:
             message.order = self._gestures_sent
             self._gestures_sent += 1
             self._gestures.append((time.monotonic(), topic.name, as_map(message)))
+        elif self._remote and isinstance(message, Frame):
+            message = compressed(message)
         meter.note(message)
         self.sockets[topic.lane].send_multipart(encode(topic, message), copy=False)
 

@@ -1,15 +1,19 @@
 """The one loop that gives a service its sockets, signals, ticks and heartbeat."""
 
+import contextlib
 import logging
 import math
 import os
 import signal
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import zmq
 
+from headcue.bus.health import is_flowing
 from headcue.bus.publisher import Publisher
+from headcue.bus.seat import Seat
 from headcue.bus.service import Now, Out, Service
 from headcue.bus.sockets import Context
 from headcue.bus.subscriber import Subscriber
@@ -20,23 +24,33 @@ from headcue.messages.wire import MalformedMessageError
 
 BEAT_S = 0.5
 """Between heartbeats, and between recaps."""
+NO_BROKER_S = 5.0
+"""A broker that is missing for this long is worth a line in the log."""
+STANDING_BY = "Another copy is at work, so this one stands by. Stop the one that you do not want."
 
 log = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, name: str, service: Service, bus: BusSettings):
-        self._service = service
+    def __init__(
+        self, name: str, service: Service, bus: BusSettings, health_file: Path | None = None
+    ):
+        """`health_file` is touched at every heartbeat for as long as data flows."""
+        self._service, self._bus, self._health_file = service, bus, health_file
         self._context: Context = zmq.Context()
         lanes = [topic.lane for topic in (*service.says, HEARTBEAT)]
         self._publisher = Publisher(self._context, bus, name, lanes)
         self._subscriber = Subscriber(self._context, bus, service.hears)
-        self._resting = False
+        own = sorted(topic.name for topic in service.says if topic.sender != "anyone")
+        job = ",".join([name, *own]) if own else None
+        self._seat = Seat(self._context, bus, job, self._publisher.run)
+        self._demand: tuple[bool, bool] | None = None
         service.wanted = self._publisher.wanted
         self._follow_demand()
         self._trouble: str | None = None
         self._tick_due_s = math.inf if service.tick_s is None else 0.0
         self._beat_due_s = 0.0
+        self._connected_s = time.monotonic()
 
     def run(self, lifeline_fd: int | None = None) -> None:
         """Until SIGINT, SIGTERM, the service's own end, or the end of the file `lifeline_fd`."""
@@ -44,30 +58,49 @@ class Runner:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: os.write(wake_fd, b"!"))
         stop_fds = {woken_fd} if lifeline_fd is None else {woken_fd, lifeline_fd}
-        poller = zmq.Poller()
-        for source in (*self._publisher.sockets.values(), *self._subscriber.sockets.values()):
-            poller.register(source, zmq.POLLIN)
-        for fd in stop_fds:
-            poller.register(fd, zmq.POLLIN)
         try:
-            while not self._service.finished:
-                wait_s = min(self._tick_due_s, self._beat_due_s) - time.monotonic()
-                ready = {source for source, _ in poller.poll(max(0, math.ceil(wait_s * 1000)))}
-                if not ready.isdisjoint(self._publisher.sockets.values()):
-                    self._note_subscribers()
-                if not ready.isdisjoint(self._subscriber.sockets.values()):
-                    self._hear()
-                if ready & stop_fds:
-                    break
-                self._keep_time()
-                self._follow_demand()
+            self._loop(stop_fds)
         finally:
             try:
                 self._send(self._service.close())
+                self._recap()
             finally:
                 self._subscriber.close()
                 self._publisher.close()
+                self._seat.close()
                 self._context.term()
+
+    def _loop(self, stop_fds: set[int]) -> None:
+        seat, senders = self._seat, self._publisher.sockets.values()
+        receivers = self._subscriber.sockets.values()
+        poller = zmq.Poller()
+        for source in (*senders, seat.socket, *stop_fds):
+            poller.register(source, zmq.POLLIN)
+        while not self._service.finished:
+            due_s = min(self._tick_due_s if seat.held else seat.due_s, self._beat_due_s)
+            wait_ms = max(0, math.ceil(1000 * (due_s - time.monotonic())))
+            ready = {source for source, _ in poller.poll(wait_ms)}
+            if seat.socket in ready or not seat.held:
+                self._mind_seat(poller)
+            if not ready.isdisjoint(senders):
+                self._note_subscribers()
+            if not ready.isdisjoint(receivers):
+                self._hear()
+            if ready & stop_fds:
+                return
+            self._tick()
+            self._follow_demand()
+            self._beat()
+
+    def _mind_seat(self, poller: zmq.Poller) -> None:
+        """Messages wait unread until it is known whether this copy is to work."""
+        seat, was_held = self._seat, self._seat.held
+        seat.update(time.monotonic())
+        if seat.held or seat.contested:
+            for socket in self._subscriber.sockets.values():
+                poller.register(socket, zmq.POLLIN)
+        if seat.held and not was_held:
+            self._beat_due_s = 0.0
 
     def _note_subscribers(self) -> None:
         was_heard = HEARTBEAT.name in self._publisher.wanted
@@ -78,47 +111,69 @@ class Runner:
 
     def _follow_demand(self) -> None:
         service = self._service
-        if (resting := service.resting()) != self._resting:
-            self._resting = resting
-            self._subscriber.listen_to(set(service.hears) - set(service.needs if resting else ()))
+        if (demand := (self._seat.contested, service.resting())) != self._demand:
+            standing_by, resting = self._demand = demand
+            unheard = service.hears if standing_by else service.needs if resting else ()
+            self._subscriber.listen_to(set(service.hears) - set(unheard))
 
     def _hear(self) -> None:
         for topic, message in self._subscriber.take():
             try:
-                self._send(self._service.handle(topic, message))
+                if self._seat.held:
+                    self._send(self._service.handle(topic, message))
             except MalformedMessageError as error:
                 self._subscriber.refuse(error)
 
-    def _keep_time(self) -> None:
+    def _tick(self) -> None:
         service, now_s = self._service, time.monotonic()
-        if service.tick_s is not None and now_s >= self._tick_due_s:
+        if self._seat.held and service.tick_s is not None and now_s >= self._tick_due_s:
             on_time_s = self._tick_due_s + service.tick_s
             self._tick_due_s = on_time_s if on_time_s > now_s else now_s + service.tick_s
             self._send(service.tick(Now(time.time(), now_s)))
-        if service.trouble != self._trouble:
-            self._trouble = service.trouble
-            log.warning("%s", service.trouble or "Working again.")
-        if now_s >= self._beat_due_s:
-            self._beat_due_s = now_s + BEAT_S
-            if any(topic in GESTURES for topic in service.says):
-                self._publisher.send(RECAP, self._publisher.recap())
-            self._publisher.send(HEARTBEAT, self._heartbeat())
+
+    def _beat(self) -> None:
+        now_s = time.monotonic()
+        if (trouble := self._present_trouble(now_s)) != self._trouble:
+            self._trouble = trouble
+            log.warning("%s", trouble or "Working again.")
+        if now_s < self._beat_due_s:
+            return
+        self._beat_due_s = now_s + BEAT_S
+        if self._seat.held or self._seat.contested:
+            self._recap()
+            beat = self._heartbeat()
+            self._publisher.send(HEARTBEAT, beat)
+            if self._health_file and self._seat.connected and is_flowing(beat):
+                with contextlib.suppress(OSError):  # an untouched file says "unhealthy"
+                    self._health_file.touch()
+
+    def _present_trouble(self, now_s: float) -> str | None:
+        if self._seat.connected:
+            self._connected_s = now_s
+        elif now_s - self._connected_s > NO_BROKER_S:
+            key = ", and that the key is still allowed" if self._bus.key else ""
+            return f"No broker answers at {self._bus.host}. Check bus.host and the ports{key}."
+        return STANDING_BY if self._seat.contested else self._service.trouble
+
+    def _recap(self) -> None:
+        if self._seat.held and any(topic in GESTURES for topic in self._service.says):
+            self._publisher.send(RECAP, self._publisher.recap())
 
     def _send(self, messages: Iterable[Out]) -> None:
         for topic, message in messages:
             self._publisher.send(topic, message)
 
     def _heartbeat(self) -> Heartbeat:
-        service = self._service
+        service, resting = self._service, self._service.resting()
         outputs = {topic.name: self._publisher.meters[topic.name].flow() for topic in service.says}
         for flow in outputs.values():
             flow.dropped = service.skipped
         return Heartbeat(
             stamp=time.time(),
             pid=os.getpid(),
-            idle=self._resting and service.on_demand,
-            trouble=service.trouble,
-            needs=[topic.name for topic in service.needs if not self._resting],
+            idle=resting and service.on_demand,
+            trouble=self._trouble,
+            needs=[topic.name for topic in service.needs if not resting],
             inputs={t.name: self._subscriber.meters[t.name].flow() for t in service.hears},
             outputs=outputs,
             malformed=self._subscriber.malformed,

@@ -1,8 +1,12 @@
 """How every socket on the bus is made and connected."""
 
+from pathlib import Path
+
 import zmq
 
+from headcue.bus.keys import ClientKey
 from headcue.config.bus import BusSettings
+from headcue.errors import UserError
 from headcue.messages.topics import Lane
 
 Socket = zmq.Socket[bytes]
@@ -12,6 +16,10 @@ QUEUE_LENGTH: dict[Lane, int] = {"events": 2000, "frames": 4}
 """Messages that wait for one slow reader. More would cost memory; fewer, messages."""
 DEAD_PEER_S = 3
 """A peer that answers nothing for this long is dropped, so that a broken link is made anew."""
+REMOTE_BUFFER_BYTES = 2**17
+"""Left to itself, TCP would queue seconds of pictures for a slow link. Less limits the rate."""
+
+_POLLIN = int(zmq.POLLIN)  # arithmetic on the enum costs more than the call to ZeroMQ
 
 
 def new_socket(context: Context, kind: int, lane: Lane) -> Socket:
@@ -26,13 +34,41 @@ def new_socket(context: Context, kind: int, lane: Lane) -> Socket:
 
 def connect(context: Context, kind: int, lane: Lane, bus: BusSettings) -> Socket:
     """An XPUB to send with, or a SUB. The broker need not be there yet."""
+    key = bus.key and _key_for(kind, lane, bus.key)
     socket = new_socket(context, kind, lane)
-    for_senders, for_subscribers = bus.ports(lane)
+    if key:
+        socket.curve_publickey = key.public_key.encode()
+        socket.curve_secretkey = key.secret_key.encode()
+        socket.curve_serverkey = key.broker_public_key.encode()
+        socket.sndbuf = REMOTE_BUFFER_BYTES
     if kind == zmq.XPUB:
         socket.immediate = 1  # queue nothing through an outage: it would be stale
+    for_senders, for_subscribers = bus.ports(lane, remote=bool(key))
     socket.connect(f"tcp://{bus.host}:{for_senders if kind == zmq.XPUB else for_subscribers}")
     return socket
 
 
 def has_message(socket: Socket) -> bool:
-    return bool(int(socket.getsockopt(zmq.EVENTS)) & zmq.POLLIN)
+    return bool(int(socket.getsockopt(zmq.EVENTS)) & _POLLIN)
+
+
+def follow_subscriptions(socket: Socket, prefixes: set[bytes]) -> bool:
+    """Bring an XPUB's set of subscriptions up to date. Tells whether there was any news."""
+    news = False
+    while has_message(socket):
+        note, news = socket.recv(), True
+        if note[:1] == b"\1":
+            prefixes.add(note[1:])
+        elif note[:1] == b"\0":
+            prefixes.discard(note[1:])
+    return news
+
+
+def _key_for(kind: int, lane: Lane, path: Path) -> ClientKey:
+    key = ClientKey.read(path)
+    if key.listen_only and (kind == zmq.XPUB or lane == "frames"):
+        raise UserError(
+            f"The key {path} is listen-only: it neither sends nor gets pictures. "
+            "Make another with `headcue keys add NAME --full`."
+        )
+    return key

@@ -48,12 +48,13 @@ class Subscriber:
     def take(self) -> list[Out]:
         """What has arrived, events first. Never waits."""
         taken = self._decoded(self._drain("events"))
-        newest = {bytes(parts[0]): parts for parts in self._drain("frames")}
-        taken += [
-            (topic, frame)
-            for topic, frame in self._decoded(newest.values())
-            if self._freshness[topic.name].is_fresh(time.time() - frame.stamp, time.monotonic())
-        ]
+        frames = self._drain("frames")
+        newest = {bytes(parts[0]): parts for parts in frames}
+        backlog = len(frames) > len(newest)
+        for topic, frame in self._decoded(newest.values()):
+            lag_s = time.time() - frame.stamp
+            if self._freshness[topic.name].is_fresh(lag_s, time.monotonic(), backlog):
+                taken.append((topic, frame))
         for topic, message in taken:
             self.meters[topic.name].note(message)
         return taken

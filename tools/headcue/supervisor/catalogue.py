@@ -1,6 +1,7 @@
 """Which services there are."""
 
 import importlib
+from collections.abc import Callable
 from pathlib import Path
 
 import headcue
@@ -29,7 +30,9 @@ def check_names(names: list[str]) -> None:
         raise UserError(f"There is no service {name}. Choose from {', '.join(service_names())}.")
 
 
-def create_service(name: str, settings: Settings) -> Service:
+def load_service(name: str) -> Callable[[Settings], Service]:
+    """Import the service, and give the function that creates it."""
     check_names([name])
-    service: Service = importlib.import_module(f"headcue.{name}.service").create(settings)
-    return service
+    module = importlib.import_module(f"headcue.{name}.service")
+    create: Callable[[Settings], Service] = module.create
+    return create

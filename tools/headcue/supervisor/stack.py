@@ -1,99 +1,144 @@
 """Starts the services, keeps them running, and stops them in order."""
 
+import logging
+import math
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from headcue.client import Client, Event
 from headcue.config.settings import Settings
 from headcue.errors import USER_ERROR_STATUS
 from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
-from headcue.supervisor.child import Child
+from headcue.supervisor.child import Child, Step
 
 WATCH_S = 0.1
 DRAIN_S = 0.3
 """Time for what a stopped stage has sent to pass through the next."""
-START_S = 60.0
-"""A file is played once every service is ready, or after this long without one of them."""
+START_S = 180.0
+"""How long a service is waited for. A first start on a small machine compiles for minutes."""
+HUNG_S = 30.0
+"""A service with no heartbeat for this long is killed. Less would catch one that compiles."""
+POSE_PATH = ("grabber", "pose", "nod")
+"""These start before the rest, which would otherwise take their CPU time."""
+
+log = logging.getLogger(__name__)
 
 
 class Stack:
-    def __init__(self, names: list[str], settings: Settings, show: Callable[[Event], None]):
-        """`names` are in stopping order. `show` gets each gesture message."""
+    def __init__(
+        self,
+        names: list[str],
+        settings: Settings,
+        show: Callable[[Event], None],
+        announce: Callable[[], None],
+    ):
+        """`show` gets each gesture message. `announce` is called once every service is up."""
         self._children = {name: Child(name, settings) for name in names}
-        self._settings, self._show = settings, show
-        self._unready = set(names) - {"grabber"}
-        self._interrupted = threading.Event()
+        self._settings, self._show, self._announce = settings, show, announce
+        self._status: int | None = None
+        self._over = threading.Event()
 
     def run(self, seconds: float | None = None) -> int:
         """Until a signal, a file's end, or `seconds` after all is ready. Gives the exit status."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: self._interrupted.set())
+            signal.signal(number, lambda *_: self._over.set())
         topics: list[Topic[Any]] = [*GESTURES, HEARTBEAT]
-        with Client(topics, self._settings.bus) as client:
+        with Client(topics, self._settings.bus) as self._client:
             try:
-                status = self._supervise(client, seconds)
-                self._stop_in_order(client)
+                self._start_in_order()
+                if not self._over.is_set():
+                    self._announce()
+                self._watch(math.inf if seconds is None else seconds)
+                self._stop_in_order()
             finally:
-                for child in self._children.values():
-                    child.ask_to_stop()
-                for child in self._children.values():
-                    child.wait()
-        return status
+                _stop(self._children.values())
+        return self._status or 0
 
-    def _supervise(self, client: Client, seconds: float | None) -> int:
-        # The broker goes first and alone: if its ports are taken, the other services would join
-        # whatever has them. A recording goes last, so that no stage misses its beginning.
-        recorded = self._settings.camera.kind in ("files", "demo")
-        stages = [
-            [name for name in self._children if name == "broker"],
-            [n for n in self._children if n != "broker" and not (n == "grabber" and recorded)],
-            [name for name in self._children if name == "grabber" and recorded],
-        ]
-        awaited: set[str] = set()
-        began_s = time.monotonic()
-        while not self._interrupted.is_set():
-            if stages and (not awaited & self._unready or time.monotonic() > began_s + START_S):
-                awaited, began_s = set(stages.pop(0)), time.monotonic()
-                for name in awaited:
-                    self._children[name].start()
-                continue
-            if not stages and seconds is not None and time.monotonic() > began_s + seconds:
-                break
-            self._listen(client, WATCH_S, until_ready=awaited & self._unready)
+    def _start_in_order(self) -> None:
+        # Nothing is opened before the broker is up: if its ports are taken, the other services
+        # would join whatever has them. A file plays last, so that no stage misses its beginning.
+        held = {"grabber"} if self._settings.camera.kind in ("files", "demo") else set()
+        self._allow(["broker"], Step.RUN)
+        self._allow(POSE_PATH, Step.IMPORT)
+        self._await(["broker"])
+        self._allow(POSE_PATH, Step.CREATE)
+        for group in (set(POSE_PATH) - held, self._children.keys() - held, held):
+            self._allow(group, Step.RUN)
+            self._await(group)
+
+    def _allow(self, names: Iterable[str], step: Step) -> None:
+        if not self._over.is_set():
+            for child in self._named(names):
+                child.allow(step)
+
+    def _await(self, names: Iterable[str]) -> None:
+        """One that crashes is not waited for, unless it is the broker."""
+        children = self._named(names)
+        self._watch(
+            START_S,
+            lambda: all(c.was_ready or (c.restarts and c.name != "broker") for c in children),
+        )
+
+    def _watch(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+        end_s = time.monotonic() + seconds
+        while not self._over.is_set() and not done() and time.monotonic() < end_s:
+            self._listen(WATCH_S, done)
             for child in self._children.values():
                 if child.status is None:
-                    continue
-                refused = child.status == USER_ERROR_STATUS and not child.restarts
-                played_out = child.name == "grabber" and self._settings.camera.kind == "files"
-                if refused or (played_out and child.status in (0, USER_ERROR_STATUS)):
-                    return child.status
-                child.revive()
-        return 0
+                    self._kill_if_hung(child)
+                elif self._ends_the_run(child):
+                    self._status = child.status
+                    self._over.set()
+                    return
+                else:
+                    child.revive()
 
-    def _listen(self, client: Client, seconds: float, until_ready: set[str] | None = None) -> None:
+    def _ends_the_run(self, child: Child) -> bool:
+        if child.name == "grabber" and self._settings.camera.kind == "files":
+            played_out = child.status == 0 and not self._settings.camera.loop
+            return played_out or child.status == USER_ERROR_STATUS
+        return child.status == USER_ERROR_STATUS and not child.was_ready
+
+    def _kill_if_hung(self, child: Child) -> None:
+        # Rounds are counted, not time: this process may have been suspended. And while the
+        # broker is silent, so is everyone.
+        broker = self._children.get("broker")
+        heard = broker and broker.silent_s is not None and broker.silent_s < HUNG_S / 10
+        if child.silent_s is not None and (heard or child is broker):
+            child.silent_s += WATCH_S
+            if child.silent_s > HUNG_S:
+                log.warning("%s has not answered for %g s.", child.name, HUNG_S)
+                child.kill()
+
+    def _listen(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
         end_s = time.monotonic() + seconds
-        while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
+        while (left_s := end_s - time.monotonic()) > 0 and not done():
+            if (event := self._client.receive(left_s)) is None:
+                return
+            child = self._children.get(event.message.source)
             if event.topic != HEARTBEAT.name:
                 self._show(event)
-            elif (child := self._children.get(event.message.source)) and child.process:
-                if child.process.pid == event.message.pid:
-                    self._unready.discard(child.name)
-                if until_ready and not until_ready & self._unready:
-                    return
+            elif child and child.process and child.process.pid == event.message.pid:
+                child.silent_s, child.was_ready = 0.0, True
 
-    def _stop_in_order(self, client: Client) -> None:
+    def _stop_in_order(self) -> None:
         """So that a gesture under way gets its end, and every listener hears it."""
-        if "nod" in self._unready:
-            return
-        for name in ("grabber", "nod"):
-            if child := self._children.get(name):
-                child.ask_to_stop()
-                child.wait()
-                self._listen(client, DRAIN_S)
-        for child in (others := [c for name, c in self._children.items() if name != "broker"]):
-            child.ask_to_stop()
-        for child in others:
-            child.wait()
+        for child in self._named(["grabber", "nod"]):
+            _stop([child])
+            if child.was_ready:
+                self._listen(DRAIN_S)
+        _stop(self._named(self._children.keys() - {"broker"}))
+
+    def _named(self, names: Iterable[str]) -> list[Child]:
+        return [self._children[name] for name in names if name in self._children]
+
+
+def _stop(children: Iterable[Child]) -> None:
+    children = list(children)
+    for child in children:
+        child.ask_to_stop()
+    for child in children:
+        child.wait()

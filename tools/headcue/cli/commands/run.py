@@ -1,8 +1,13 @@
 """`headcue run`, `demo` and `serve`."""
 
+import errno
+import gc
 import logging
 import sys
+import time
+from collections.abc import Callable
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -68,11 +73,17 @@ def demo(
     sets: Sets = None,
 ) -> None:
     """Run everything on a synthetic person and a virtual robot."""
+    from platformdirs import user_cache_path
+
+    # Apart from the user's own panoramas, and new each time: a used folder would be resumed.
+    panoramas = user_cache_path("headcue") / "demo" / time.strftime("%Y%m%d-%H%M%S")
     flags = {
         "camera.source": "demo",
         "actuator.mode": mode and mode.value,
         "actuator.robot": "virtual",  # whatever the settings file says
         "actuator.input": "pose.tracker",
+        "panorama.autostart": mode == Mode.IMITATE or None,
+        "panorama.folder": None if settings_from(config, sets).panorama.folder else panoramas,
     }
     _supervise(settings_from(config, sets, flags), without or [], seconds)
 
@@ -84,17 +95,28 @@ def serve(
     loop: Loop = False,
     config: Config = None,
     sets: Sets = None,
+    health_file: Annotated[
+        Path | None, typer.Option(help="A file to touch twice a second while data flows.")
+    ] = None,
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run one service."""
     from headcue.bus.runner import Runner
-    from headcue.supervisor.catalogue import create_service
+    from headcue.supervisor.catalogue import load_service
+    from headcue.supervisor.child import await_step
 
     settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
     logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s")
-    runner = Runner(service, create_service(service, settings), settings.bus)
+    create = load_service(service)
+    if supervised:
+        await_step()
+    created = create(settings)
+    gc.freeze()  # a collection that walked every imported module would hold up a frame
+    if supervised:
+        await_step()
+    runner = Runner(service, created, settings.bus, health_file)
     if not supervised:
-        print(f"{service} is ready.", flush=True)
+        _report(print, f"{service} is ready.", flush=True)
     runner.run(sys.stdin.fileno() if supervised else None)
 
 
@@ -109,9 +131,30 @@ def _supervise(settings: "Settings", without: list[str], seconds: float | None) 
     if {"pose", "tracker"} & set(names):
         fetch_networks(settings.pose.models_dir)  # once, not by each service
     logging.basicConfig(format="headcue: %(message)s")
-    bus = settings.bus
-    print(
-        f"Gestures are published at tcp://{bus.host}:{bus.subscribe_port}. Ctrl-C stops.",
-        flush=True,
+    stack = Stack(
+        names,
+        settings,
+        show=lambda event: _report(print_words, event),
+        announce=lambda: _report(print, _greeting(settings, names), flush=True),
     )
-    raise typer.Exit(Stack(names, settings, print_words).run(seconds))
+    raise typer.Exit(stack.run(seconds))
+
+
+def _greeting(settings: "Settings", names: list[str]) -> str:
+    bus = settings.bus
+    port = bus.ports("events", remote=bool(bus.key))[1]
+    lines = [f"Gestures are published at tcp://{bus.host}:{port}. Ctrl-C stops."]
+    if "gateway" in names:
+        lines.append(f"The dashboard is at {settings.gateway.dashboard_url}")
+    if "panorama" in names and settings.panorama.autostart:
+        lines.append("A panorama is being collected. `headcue panorama save` stitches it.")
+    return "\n".join(lines)
+
+
+def _report(write: Callable[..., None], *what: object, **how: object) -> None:
+    """A log on a full disk loses lines, and stops nothing."""
+    try:
+        write(*what, **how)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise

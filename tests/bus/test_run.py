@@ -1,0 +1,188 @@
+"""`headcue run`: refusals, endings and faults."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import av
+import psutil
+import pytest
+
+from headcue.face.performance import Performance
+from headcue.face.person import VGA
+from headcue.supervisor.catalogue import service_names
+from support.command import HEADCUE, headcue
+from support.needs import need
+from support.stack import first, wait_until
+
+LEAN = [f"--without={name}" for name in set(service_names()) - {"broker", "grabber"}]
+
+
+def running(stack):
+    """Every live process that has this test's bus in its environment."""
+    return [
+        process
+        for process in psutil.process_iter(["environ"])
+        if (process.info["environ"] or {}).get("XDG_DATA_HOME") == stack.env["XDG_DATA_HOME"]
+    ]
+
+
+def started(stack, *arguments, **options):
+    run = stack.headcue("run", "--source", "demo", *arguments, stdout=subprocess.PIPE, **options)
+    assert "Gestures are published" in run.stdout.readline()
+    return run
+
+
+def child(run, name):
+    return next(c for c in psutil.Process(run.pid).children() if name in c.cmdline())
+
+
+def one_line(stack, *arguments):
+    result = headcue("run", *arguments, env=stack.env)
+    assert result.returncode != 0
+    assert not running(stack)
+    (line,) = (result.stdout + result.stderr).splitlines()
+    return line
+
+
+def test_a_port_in_use_is_one_line(stack):
+    with socket.create_server(("127.0.0.1", stack.bus.subscribe_port)):
+        line = one_line(stack, "--source", "demo")
+    assert f"Port {stack.bus.subscribe_port} is in use. Stop" in line
+
+
+def test_a_missing_camera_is_one_line(stack):
+    assert "Cannot open camera /dev/no-camera" in one_line(stack, "--source", "/dev/no-camera")
+
+
+def test_a_misspelt_setting_is_one_line(stack):
+    assert "Did you mean camera.mirrored?" in one_line(stack, "--set", "camera.mirored=true")
+
+
+def test_ctrl_c_during_the_start_leaves_no_process(stack):
+    run = stack.headcue("run", "--source", "demo", stderr=subprocess.PIPE)
+    wait_until(lambda: psutil.Process(run.pid).children())
+    run.send_signal(signal.SIGINT)
+    assert (run.communicate()[1], run.returncode) == ("", 0)
+    assert not running(stack)
+
+
+@pytest.mark.slow
+def test_ctrl_c_leaves_no_process(stack):
+    run = started(stack, stderr=subprocess.PIPE, start_new_session=True)
+    assert len(running(stack)) == 1 + len(service_names())
+    os.killpg(run.pid, signal.SIGINT)
+    assert (run.communicate()[1], run.returncode) == ("", 0)
+    assert not running(stack)
+
+
+@pytest.mark.slow
+def test_a_file_that_ends_in_a_nod_exits_with_0_and_the_nod_is_ended(stack):
+    performance, clip = Performance(VGA), stack.folder / "cut.mkv"
+    with av.open(clip, "w") as container:
+        stream = container.add_stream("ffv1", 30, width=VGA.width, height=VGA.height)
+        for index in range(70):  # the first nod lasts from 1.5 to 2.4 s
+            frame = av.VideoFrame.from_ndarray(performance.picture_at(index / 30), "bgr24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    client = stack.client("gesture.")
+    result = headcue("run", "--source", clip, env=stack.env)
+    assert (result.returncode, result.stderr) == (0, "")
+    heard = list(iter(lambda: client.receive(0.5), None))
+    nods = [event.message.id for event in heard if event.topic != "gesture.ended"]
+    assert nods
+    assert nods == [event.message.id for event in heard if event.topic == "gesture.ended"]
+    assert result.stdout.count("gesture.") == len(heard)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(400)
+def test_kill_9_of_every_process_in_turn(stack):
+    run = started(stack)
+    client = stack.client("pose.landmarks")
+    for name in service_names():
+        victim = child(run, name)
+        victim.kill()
+        stack.heartbeat(lambda beat: beat.source == name and beat.pid != victim.pid)  # noqa: B023
+        back = time.time()
+        first(client, lambda event: event.message.stamp > back and event.message.faces)  # noqa: B023
+    assert first(stack.client("gesture.nod", "gesture.shake")).message.origin == "demo"
+    run.kill()
+    wait_until(lambda: not running(stack), "the orphans to end")
+
+
+@pytest.mark.slow
+def test_a_service_that_crashes_at_every_start_is_backed_off_and_stops_no_other(stack):
+    starts = stack.folder / "starts"
+    (stack.folder / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "if sys.orig_argv[-2:] == ['panorama', '--supervised']:\n"
+        f"    print(time.monotonic(), file=open({str(starts)!r}, 'a'), flush=True)\n"
+        "    os._exit(1)\n"
+    )
+    run = started(stack, env=stack.env | {"PYTHONPATH": str(stack.folder)}, stderr=subprocess.PIPE)
+    assert "panorama stopped (status 1)" in run.stderr.readline()
+    first(stack.client())
+    times_s = wait_until(lambda: (times := starts.read_text().split())[6:] and times)
+    assert float(times_s[6]) - float(times_s[5]) > 3
+    assert run.poll() is None
+
+
+@pytest.mark.slow
+def test_a_service_that_hangs_is_replaced(stack):
+    run = started(stack, *LEAN)
+    hung = child(run, "grabber")
+    hung.suspend()
+    stack.heartbeat(lambda beat: beat.source == "grabber" and beat.pid != hung.pid)
+    assert not hung.is_running()
+
+
+@pytest.mark.slow
+def test_a_camera_that_vanishes_is_named_and_is_used_again_when_it_returns(stack):
+    # There is no camera here, so OpenCV's capture is replaced by one that a file plugs in.
+    plug = stack.folder / "plugged-in"
+    plug.touch()
+    (stack.folder / "sitecustomize.py").write_text(
+        "import os, sys, time\n"
+        "if 'grabber' in sys.orig_argv:\n"
+        "    import cv2, numpy\n"
+        "    class Capture:\n"
+        "        __init__ = set = release = lambda *_: None\n"
+        f"        isOpened = lambda _: os.path.exists({str(plug)!r})\n"
+        "        def read(self):\n"
+        "            time.sleep(1 / 30)\n"
+        "            return self.isOpened(), numpy.zeros((480, 640, 3), 'uint8')\n"
+        "    cv2.VideoCapture = Capture\n"
+    )
+    started(stack, "--source", "0", env=stack.env | {"PYTHONPATH": str(stack.folder)})
+    client = stack.client("pose.landmarks")
+    first(client)
+    plug.unlink()
+    named = "grabber is in trouble: Cannot open camera 0"
+    wait_until(lambda: named in headcue("status", env=stack.env).stdout)
+    plug.touch()
+    back = time.time()
+    first(client, lambda event: event.message.stamp > back)
+
+
+@pytest.mark.slow
+def test_a_full_disk_is_named_and_stops_no_gesture(stack):
+    private = ["unshare", "--map-root-user", "--mount"]
+    need(subprocess.run(["sh", "-c", " ".join([*private, "true"])]).returncode == 0, "unshare")
+    (disk := stack.folder / "disk").mkdir()
+    script = (
+        "mount -t tmpfs -o size=16k tmpfs disk && cd disk && ! cat /dev/zero >filler 2>/dev/null "
+        '&& exec "$@" >log 2>&1'
+    )
+    folders = {"XDG_STATE_HOME": str(disk), "HEADCUE_PANORAMA__FOLDER": str(disk)}
+    command = [*private, "sh", "-c", script, "sh", *HEADCUE, "demo", "--mode", "imitate"]
+    client = stack.client()
+    run = stack.start(*command, env=stack.env | folders)
+    beat = stack.heartbeat(lambda beat: "No space left" in (beat.trouble or ""))
+    assert beat.source == "panorama"
+    first(client)
+    first(client)  # by now the first has been printed, or not
+    assert run.poll() is None
+    assert psutil.pid_exists(beat.pid)

@@ -1,0 +1,92 @@
+"""`headcue status` and `listen`, and the health file."""
+
+import json
+import time
+
+import pytest
+import zmq
+
+from headcue.bus.freshness import Freshness
+from headcue.bus.health import Health, is_flowing, summary
+from headcue.messages.pose import Poses
+from headcue.messages.status import Flow, Heartbeat
+from headcue.messages.topics import POSE_LANDMARKS
+from headcue.messages.wire import encode
+from support import senders
+from support.command import headcue, refusal, succeeds
+from support.stack import wait_until
+
+FLOWING, SILENT = Flow(count=9, rate_hz=30, idle_s=0), Flow(count=9, rate_hz=0, idle_s=5)
+
+
+def beat(source, hears=None, says=None, **fields):
+    flows = {"inputs": hears or {}, "outputs": says or {}, "needs": list(hears or ())}
+    return Heartbeat(stamp=0, pid=1, source=source, run=source, **flows, **fields)
+
+
+def judged(*beats):
+    health = Health()
+    for one in beats:
+        health.note(one, 0)
+    return summary(health.verdicts(1))
+
+
+def test_status_names_the_starved_stage_and_the_health_file_follows_the_data(stack):
+    health_file = stack.folder / "flowing"
+    stack.serve("broker")
+    stack.serve("nod", "--health-file", health_file)
+    status = wait_until(lambda: (r := headcue("status", env=stack.env)).stdout.count("nod") and r)
+    assert "nod is starved: it gets no pose.landmarks, as pose is not running." in status.stdout
+    assert status.returncode == 1
+    assert not health_file.exists()
+
+    pose = stack.socket(zmq.XPUB)
+
+    def healthy():
+        poses = Poses(stamp=time.time(), time_s=time.monotonic(), faces=[])
+        pose.send_multipart(encode(POSE_LANDMARKS, poses))
+        return health_file.exists()
+
+    wait_until(healthy)
+
+
+def test_the_fault_furthest_upstream_is_named():
+    nod = beat("nod", {"pose.landmarks": SILENT}, {"gesture.nod": SILENT})
+    pose = beat("pose", {"camera.frame": SILENT}, {"pose.landmarks": SILENT})
+    grabber = beat("grabber", says={"camera.frame": SILENT}, trouble="No camera.")
+    assert judged(nod, pose).startswith("pose is starved: it gets no camera.frame, as grabber is")
+    assert judged(nod, pose, grabber) == "grabber is in trouble: No camera."
+
+
+def test_idle_services_are_not_called_flowing():
+    assert "Is nod running?" in judged(beat("pose", says={"pose.landmarks": SILENT}, idle=True))
+    pose = beat("pose", {"camera.frame": FLOWING}, {"pose.landmarks": FLOWING})
+    assert judged(pose, beat("tracker", idle=True)) == "Data is flowing."
+
+
+def test_a_grabber_that_hangs_on_its_camera_is_not_healthy():
+    assert is_flowing(beat("grabber", says={"camera.frame": FLOWING}))
+    assert is_flowing(beat("grabber", says={"camera.frame": SILENT}, idle=True))
+    assert not is_flowing(beat("grabber", says={"camera.frame": SILENT}))
+
+
+def test_status_with_nothing_running_says_how_to_start(stack):
+    assert "headcue run" in refusal("status", env=stack.env)
+
+
+def test_listen_prints_words_or_json(stack):
+    stack.serve("broker")
+    senders.start(stack, "Nods", 10**6)
+    assert succeeds("listen", "--count", 1, env=stack.env).startswith("gesture.nod    face 0")
+    lines = succeeds("listen", "gesture.nod", "--json", "--count", 2, env=stack.env).splitlines()
+    one, two = map(json.loads, lines)
+    assert (one["topic"], two["id"]) == ("gesture.nod", one["id"] + 1)
+    assert "gesture.nod" in refusal("listen", "gestures", env=stack.env)
+
+
+@pytest.mark.parametrize("step_s", [-3600, 2, 3600])
+def test_a_stepped_clock_costs_at_most_half_a_second_of_frames(step_s):
+    freshness = Freshness()
+    fresh = [freshness.is_fresh(0.002 + step_s * (n >= 30), n / 30) for n in range(90)]
+    assert fresh.count(False) <= 16
+    assert not freshness.is_fresh(step_s + 1, 3)  # and a frame that waited is still stale
