@@ -16,9 +16,13 @@ MIN_SWING_DEG = 1.0
 """Smaller smoothed motion never matches. Lower finds subtler nods, and jitter."""
 MIN_SWING_JITTERS = 3.5
 """The same floor in standard deviations of the pose's own jitter, if that is higher."""
+RETURN_SHARE = 0.25
+"""The head must also have moved back by this share of its swing, or a look would match."""
+ACROSS_SHARE = 0.3
+"""The floor is at least this share of the recent swing about the other axis."""
 JITTER_SAMPLES = 60
 """The memory of that estimate. Shorter follows changes of light, and is less steady."""
-SUSTAIN_SAMPLES = 60
+SUSTAIN_SAMPLES = 45
 """How long motion may prolong a gesture after its last match. Longer merges neighbours."""
 SUSTAIN_SHARE = 0.2
 """Motion prolongs it while above this share of its top speed. Higher splits fading nods."""
@@ -67,14 +71,17 @@ class Matcher:
 class Axis:
     """The motion about one axis, prepared for matching."""
 
-    def __init__(self) -> None:
+    def __init__(self, index: int) -> None:
+        self._index = index
         self._recent_deg = np.zeros(SLOPE_TAPS)
-        self._jitter = np.zeros(4)
+        self._floor_state = np.zeros(6)
         self._sustained = np.array([np.inf, 0.0])
 
     def push(self, steps_deg: Array) -> tuple[Array, Array]:
-        """The slope at each of (n,) samples, and the smallest swing that counts there."""
-        return slopes(steps_deg, self._recent_deg), _floors(steps_deg, self._jitter)
+        """The slope at each of (n, 2) samples, and the smallest swing that counts there."""
+        along_deg, across_deg = (steps_deg[:, i].copy() for i in (self._index, 1 - self._index))
+        floors_deg = _floors(along_deg, across_deg, self._floor_state)
+        return slopes(along_deg, self._recent_deg), floors_deg
 
     def holds(self, triggers: Array, slopes_deg: Array) -> Array:
         """The paper reports each cycle. This joins them into one gesture."""
@@ -83,7 +90,7 @@ class Axis:
 
 class DtwScorer:
     def __init__(self, prototypes: Sequence[Prototype], sensitivity: float) -> None:
-        self._axes = [Axis() for _ in KINDS]
+        self._axes = [Axis(index) for index in range(len(KINDS))]
         self._matchers = [
             [Matcher(p.slopes_deg, p.threshold(sensitivity)) for p in prototypes if p.axis == axis]
             for axis in range(len(KINDS))
@@ -92,7 +99,7 @@ class DtwScorer:
     def push(self, steps_deg: Array) -> Array:
         scores = np.zeros((len(steps_deg), len(KINDS), 4))
         for index, (axis, matchers) in enumerate(zip(self._axes, self._matchers, strict=True)):
-            slopes_deg, floors_deg = axis.push(steps_deg[:, index].copy())
+            slopes_deg, floors_deg = axis.push(steps_deg)
             for matcher in matchers:
                 _keep_best(*matcher.push(slopes_deg, floors_deg), matcher.threshold, scores, index)
             scores[:, index, HOLD] = axis.holds(scores[:, index, TRIGGER].copy(), slopes_deg)
@@ -137,8 +144,9 @@ def _match(
             squares += window_deg[i] ** 2
             low, high = min(low, angle), max(high, angle)
             rise, fall = max(rise, angle - low), max(fall, high - angle)
-        variance = squares / size - (angle / size) ** 2
-        if max(rise, fall) >= floors_deg[sample] and variance > 1e-9:
+        swing = max(rise, fall)
+        if swing >= floors_deg[sample] and min(rise, fall) >= RETURN_SHARE * swing:
+            variance = squares / size - (angle / size) ** 2
             result[sample] = costs[-1] / (size * np.sqrt(variance))
             result_lengths[sample] = lengths[-1]
             if result[sample] <= threshold:
@@ -147,8 +155,9 @@ def _match(
 
 
 @kernel
-def _floors(steps_deg: Array, state: Array) -> Array:
-    """`state` is the last two steps, the jitter, and how many samples it stems from."""
+def _floors(steps_deg: Array, across_deg: Array, state: Array) -> Array:
+    """`state` is the last two steps, the jitter, how many samples it stems from, how far the head
+    has lately turned about the other axis, and the fading peak of that."""
     floors_deg = np.empty(len(steps_deg))
     for sample in range(len(steps_deg)):
         # White noise of unit SD has a mean absolute third difference of 3.57.
@@ -156,7 +165,11 @@ def _floors(steps_deg: Array, state: Array) -> Array:
         state[0], state[1] = steps_deg[sample], state[0]
         state[3] = min(state[3] + 1, JITTER_SAMPLES)
         state[2] += (jitter_deg - state[2]) / state[3]
-        floors_deg[sample] = max(MIN_SWING_DEG, MIN_SWING_JITTERS * state[2])
+        state[4] = 0.9 * state[4] + across_deg[sample]
+        state[5] = max(0.95 * state[5], abs(state[4]))
+        floors_deg[sample] = max(
+            MIN_SWING_DEG, MIN_SWING_JITTERS * state[2], ACROSS_SHARE * state[5]
+        )
     return floors_deg
 
 

@@ -10,21 +10,30 @@ from headcue.config.nod import NodSettings
 from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
 from headcue.nod.dtw import DtwModel, Prototype
+from headcue.nod.learned import Network
 from headcue.nod.scorer import Model
 
 FORMAT, VERSION = "headcue gesture model", 1
 SHIPPED = Path(__file__).parent / "models"
+_NETWORK = ("entry", "layers", "exit", "thresholds")
 
 
 def load(settings: NodSettings) -> Model:
     path = settings.model or SHIPPED / f"{settings.detector}.npz"
     arrays = load_model(path, FORMAT, VERSION, ["detector"])
     try:
-        return _prototypes(arrays, settings.prototypes)
+        if arrays["detector"] == "dtw":
+            return _prototypes(arrays, settings.prototypes)
+        return Network(*(np.ascontiguousarray(arrays[name], np.float32) for name in _NETWORK))
     except (KeyError, ValueError, TypeError, IndexError):
         raise UserError(
             f"{path} is damaged: its arrays do not fit together. Train it again."
         ) from None
+
+
+def save_network(path: Path, network: Network) -> None:
+    arrays = {name: getattr(network, name) for name in _NETWORK}
+    save_model(path, FORMAT, VERSION, {"detector": np.array("learned"), **arrays})
 
 
 def save_prototypes(path: Path, forms: Mapping[str, Sequence[Prototype]]) -> None:

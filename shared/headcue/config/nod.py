@@ -13,7 +13,7 @@ DetectorName = Literal["learned", "dtw"]
 class NodSettings(Section):
     input: PoseTopic = "pose.landmarks"
     """The poses that gestures are found in."""
-    detector: DetectorName = "dtw"
+    detector: DetectorName = "learned"
     """`learned` is a small neural network. `dtw` matches prototypes, as Wall et al. 2017 do."""
     sensitivity: float = Field(default=0.5, ge=0, le=1)
     """Towards 1, more gestures are found, earlier, with more false alarms. Towards 0, fewer."""

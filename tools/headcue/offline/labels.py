@@ -7,7 +7,7 @@ from typing import NamedTuple
 from headcue.errors import UserError
 from headcue.files.table import read_table
 
-LABEL_ENDINGS = (".labels.csv",)
+LABEL_ENDINGS = (".labels.csv", ".eaf")
 MAX_OVERRUN_S = 5.0
 """A label further than this outside its poses is in another unit, or of another file."""
 
@@ -26,6 +26,7 @@ class Labelled(NamedTuple):
 
     name: str
     path: Path
+    label_path: Path
     labels: list[Label]
 
     @property
@@ -35,7 +36,11 @@ class Labelled(NamedTuple):
 
 
 def read_labels(path: Path) -> list[Label]:
-    """A table with `kind`, `start_s`, `end_s` and perhaps `face_id`. Sorted by start."""
+    """A table with `kind`, `start_s`, `end_s` and perhaps `face_id`. Or an ELAN file."""
+    if path.suffix.lower() == ".eaf":
+        from headcue.corpus import elan
+
+        return elan.read_labels(path)
     labels = []
     for row in read_table(path, ("kind", "start_s", "end_s")):
         face_id = row.optional_number("face_id")
@@ -52,14 +57,25 @@ def read_labels(path: Path) -> list[Label]:
 
 
 def labelled_files(folder: Path, label_folder: Path | None = None) -> list[Labelled]:
-    """Each `NAME.labels.csv` in `label_folder`, paired with the `NAME.*` in `folder`."""
+    """Each `NAME.labels.csv` in `label_folder`, paired with the `NAME.*` in `folder`.
+
+    A file in place of `folder` is paired with the labels given, or those named after it.
+    """
+    if folder.is_file():
+        place = label_folder or folder.parent
+        if place.is_dir():
+            own = (path for path in _files(place) if _labelled_name(path) == folder.stem)
+            place = max(own, default=place / f"{folder.stem}.labels.csv")
+        return [Labelled(folder.stem, folder, place, read_labels(place))]
     label_folder = label_folder or folder
     candidates = [path for path in _files(folder) if _labelled_name(path) is None]
     pairs = {}
     for path in _files(label_folder):
         if (name := _labelled_name(path)) is None:
             continue
-        matches = [candidate for candidate in candidates if candidate.stem == name]
+        matches = [
+            candidate for candidate in candidates if name in (candidate.stem, candidate.name)
+        ]
         if not matches:
             raise UserError(
                 f"The labels in {path} match no file in {folder}. "
@@ -67,7 +83,7 @@ def labelled_files(folder: Path, label_folder: Path | None = None) -> list[Label
             )
         # A table is quicker than the video that it was made from.
         source = min(matches, key=lambda match: match.suffix.lower() != ".csv")
-        pairs[name] = Labelled(name, source, read_labels(path))
+        pairs[name] = Labelled(name, source, path, read_labels(path))
     if not pairs:
         raise UserError(f"{label_folder} has no labels. Put NAME.labels.csv beside each NAME.csv.")
     return list(pairs.values())
@@ -86,7 +102,8 @@ def check_labels(file: Labelled, face_ids: Set[int], seen_s: tuple[float, float]
         else:
             continue
         raise UserError(
-            f"The labels of {file.name} {cause}. Check that they belong to it, and are in seconds."
+            f"The labels in {file.label_path} {cause}. "
+            "Check that they belong to it, and are in seconds."
         )
 
 

@@ -4,12 +4,15 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.messages.gesture import GestureEnded
+from headcue.errors import UserError
+from headcue.files.table import read_table
 from headcue.offline.labels import Label
 
 EARLY_S, LATE_S = 0.1, 0.5
@@ -25,8 +28,28 @@ class Event(NamedTuple):
     confidence: float
 
 
-def as_event(gesture: GestureEnded) -> Event:
-    return Event(*(getattr(gesture, name) for name in Event._fields))
+def read_events(path: Path) -> list[Event] | None:
+    """A table as `headcue detect` writes it, or None if the file is no such table.
+
+    Another program's events need only `kind` and `detected_s`.
+    """
+    rows = read_table(path, ("kind", "detected_s"))
+    try:
+        first = list(islice(rows, 1))
+    except UserError:
+        return None
+    events = []
+    for row in chain(first, rows):
+        detected_s = row.number("detected_s")
+        face_id, start_s, end_s, confidence = (
+            default if (value := row.optional_number(name)) is None else value
+            for name, default in (
+                ("face_id", 0), ("start_s", detected_s), ("end_s", detected_s), ("confidence", 1),
+            )
+        )  # fmt: skip
+        kind = row.text("kind").lower()
+        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
+    return events
 
 
 @dataclass(frozen=True)
@@ -117,7 +140,9 @@ def tally_announcements(detected_s: Array, labelled_s: Array, seconds: float) ->
     return Tally(len(labelled_s), false_alarms, tuple(delays_s.tolist()), seconds)
 
 
-def tally(events: Sequence[Event], labels: Sequence[Label], kind: str, seconds: float) -> Tally:
+def tally_events(
+    events: Sequence[Event], labels: Sequence[Label], kind: str, seconds: float
+) -> Tally:
     """For one file, `seconds` long. Labels that name faces are hit only by those faces."""
     by_face = bool(labels) and all(label.face_id is not None for label in labels)
     faces = {item.face_id for item in (*events, *labels)} if by_face else {None}

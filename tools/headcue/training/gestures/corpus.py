@@ -1,6 +1,6 @@
 """Labelled recordings, held in memory as the unbroken stretches that the detector would follow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +8,14 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.config.settings import Settings
 from headcue.errors import UserError
-from headcue.messages.pose import Poses
-from headcue.nod.detector import Detector, continues
+from headcue.nod.detector import continues
 from headcue.nod.episodes import Episodes
 from headcue.nod.scorer import Model
-from headcue.nod.track import Pose
+from headcue.nod.track import Pose, Track
 from headcue.nod.velocity import KINDS, Resampler
-from headcue.offline.gestures import run_detector
 from headcue.offline.inputs import read_poses
 from headcue.offline.labels import Label, Labelled, check_labels, of_kind
-from headcue.offline.scoring import Tally, as_event, spans, tally, tally_announcements
+from headcue.offline.scoring import Event, Tally, spans, tally_announcements, tally_events
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,16 @@ class Stretch:
     poses: Array
     """(n, 4) time_s, yaw_deg, pitch_deg, roll_deg."""
     labels: list[Label]
+    face_id: int = 0
+
+    def events(self, model: Model, sensitivity: float) -> list[Event]:
+        """What the service would have found in it."""
+        first, *rest = map(tuple, self.poses.tolist())
+        track = Track(self.face_id, first, model, sensitivity)
+        for frame, pose in enumerate(rest):
+            track.add(frame, pose)
+        ended = [change.episode for change in track.interrupt(len(rest)) if not change.announced]
+        return [Event(*(getattr(episode, name) for name in Event._fields)) for episode in ended]
 
     def resampled(self, rate_hz: float) -> "Samples":
         resampler = Resampler(rate_hz, self.poses[0])
@@ -61,60 +69,51 @@ class Samples:
 @dataclass(frozen=True)
 class Recording:
     person: str
-    frames: list[Poses]
+    seconds: float
+    stretches: list[Stretch]
     labels: list[Label]
 
-    def stretches(self) -> Iterator[Stretch]:
-        for face_id, poses in _unbroken(self.frames):
-            labels = [
-                label
-                for label in self.labels
-                if label.face_id in (None, face_id)
-                and poses[0][0] < label.end_s
-                and label.start_s < poses[-1][0]
-            ]
-            if len(poses) > 1:
-                yield Stretch(self.person, np.array(poses), labels)
-
     def tallies(self, model: Model, sensitivity: float) -> list[Tally]:
-        """Of each kind, through the same classes as the service."""
-        events = [as_event(g) for g in run_detector(self.frames, Detector(model, sensitivity))]
-        seconds = self.frames[-1].time_s - self.frames[0].time_s
-        return [tally(events, self.labels, kind, seconds) for kind in KINDS]
+        """Of each kind."""
+        events = [e for stretch in self.stretches for e in stretch.events(model, sensitivity)]
+        return [tally_events(events, self.labels, kind, self.seconds) for kind in KINDS]
 
 
-def read_corpus(files: Iterable[Labelled], settings: Settings) -> list[Recording]:
-    recordings = []
-    for file in files:
-        frames = list(read_poses(file.path, settings))
-        seen = {face.face_id for poses in frames for face in poses.faces}
-        check_labels(file, seen, (frames[0].time_s, frames[-1].time_s) if frames else (0, 0))
-        if any(len(poses.faces) > 1 for poses in frames) and any(
-            label.face_id is None for label in file.labels
-        ):
-            raise UserError(
-                f"{file.path} shows several faces at once, and its labels do not say whose they "
-                "are. Give them a column face_id."
-            )
-        recordings.append(Recording(file.person, frames, file.labels))
-    return recordings
-
-
-def stretches_of(recordings: Sequence[Recording]) -> list[Stretch]:
-    return [stretch for recording in recordings for stretch in recording.stretches()]
-
-
-def _unbroken(frames: Iterable[Poses]) -> Iterator[tuple[int, list[Pose]]]:
-    open_: dict[int, list[Pose]] = {}
-    for poses in frames:
+def read_recording(file: Labelled, settings: Settings) -> Recording:
+    runs: list[tuple[int, list[Pose]]] = []
+    latest: dict[int, list[Pose]] = {}
+    first_s, last_s, crowded = None, 0.0, False
+    for poses in read_poses(file.path, settings):
+        first_s, last_s = poses.time_s if first_s is None else first_s, poses.time_s
+        crowded |= len(poses.faces) > 1
         for face in poses.faces:
             pose = (poses.time_s, face.yaw_deg, face.pitch_deg, face.roll_deg)
-            known = open_.setdefault(face.face_id, [pose])
-            if pose[0] == known[-1][0]:
-                continue
-            if continues(known[-1], pose):
-                known.append(pose)
-            else:
-                yield face.face_id, known
-                open_[face.face_id] = [pose]
-    yield from open_.items()
+            run = latest.get(face.face_id)
+            if run and continues(run[-1], pose):
+                run.append(pose)
+            elif not run or pose[0] != run[-1][0]:
+                latest[face.face_id] = [pose]
+                runs.append((face.face_id, latest[face.face_id]))
+    if first_s is None or all(len(run) < 2 for _, run in runs):
+        raise UserError(f"{file.path} shows no face for its labels to belong to. Leave it out.")
+    check_labels(file, latest.keys(), (first_s, last_s))
+    if crowded and any(label.face_id is None for label in file.labels):
+        raise UserError(
+            f"{file.path} shows several faces at once, and its labels do not say whose they are. "
+            "Give them a column face_id."
+        )
+    stretches = [_stretch(file, face_id, run) for face_id, run in runs if len(run) > 1]
+    return Recording(file.person, last_s - first_s, stretches, file.labels)
+
+
+def _stretch(file: Labelled, face_id: int, run: list[Pose]) -> Stretch:
+    labels = [
+        x
+        for x in file.labels
+        if x.face_id in (None, face_id) and run[0][0] < x.end_s and x.start_s < run[-1][0]
+    ]
+    return Stretch(file.person, np.array(run), labels, face_id)
+
+
+def stretches_of(recordings: Iterable[Recording]) -> list[Stretch]:
+    return [stretch for recording in recordings for stretch in recording.stretches]

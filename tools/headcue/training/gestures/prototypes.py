@@ -1,6 +1,6 @@
 """Choosing prototypes and thresholds for a wanted recall (Wall et al. 2017, IV-C and V)."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +13,13 @@ from headcue.training.gestures.corpus import Samples, Stretch
 
 LENGTHS = range(9, 61)
 """Samples in a candidate. Shorter ones match any twitch, and longer ones announce late."""
-MAX_CANDIDATES = 300
+MAX_CANDIDATES = 200
 """Of each kind, drawn at random. The search's time grows with it."""
 CLUSTERS = 4
 """More prototypes cover more kinds of nod, and fit the training people more closely."""
-THRESHOLDS = np.geomspace(0.12, 1.2, 25)
+THRESHOLDS = np.geomspace(0.15, 1.5, 16)
 """The costs that are tried. Between them, counts are interpolated."""
-RECALL_SHARES = np.array([0.3, 0.65, 1.0, 1.25, 1.45])
+RECALL_SHARES = np.array([0.3, 0.65, 1.0, 1.15, 1.3])
 """Of the wanted recall, at sensitivities from 0 to 1."""
 
 
@@ -34,11 +34,16 @@ class _Candidate:
 class PrototypeSearch:
     """Tries every candidate on every person once, so that leaving one out costs little more."""
 
-    def __init__(self, stretches: Sequence[Stretch], axis: int) -> None:
+    def __init__(
+        self,
+        stretches: Sequence[Stretch],
+        axis: int,
+        progress: Callable[[range], Iterable[int]] = iter,
+    ) -> None:
         self._axis = axis
         self._samples = [stretch.resampled(RATE_HZ) for stretch in stretches]
         self._people = sorted({samples.person for samples in self._samples})
-        self._motion = [Axis().push(s.steps_deg[:, axis].copy()) for s in self._samples]
+        self._motion = [Axis(axis).push(s.steps_deg) for s in self._samples]
         self._labels = np.zeros(len(self._people))
         pieces = []
         for samples, (slopes_deg, _) in zip(self._samples, self._motion, strict=True):
@@ -47,9 +52,10 @@ class PrototypeSearch:
             pieces += [(samples.person, slopes_deg[start:end].copy()) for start, end in ends]
         pieces = [piece for piece in pieces if len(piece[1]) in LENGTHS and piece[1].std() > 0.01]
         drawn = np.random.default_rng(0).permutation(len(pieces))[:MAX_CANDIDATES]
+        pieces = [pieces[index] for index in sorted(drawn)]
         self._candidates = [
             _Candidate(person, slopes_deg, self._counts([slopes_deg], [1.0], THRESHOLDS))
-            for person, slopes_deg in (pieces[index] for index in sorted(drawn))
+            for person, slopes_deg in (pieces[index] for index in progress(range(len(pieces))))
         ]
 
     def choose(self, people: Set[str], recall: float, clusters: int) -> list[Prototype]:
@@ -69,7 +75,7 @@ class PrototypeSearch:
             best = max(range(len(members)), key=lambda index: points[index][1])
             chosen.append(members[best].slopes_deg)
             thresholds.append(points[best][0])
-        scales = np.geomspace(0.5, 2, 25)
+        scales = np.geomspace(0.45, 2.2, 15)
         counts = self._counts(chosen, thresholds, scales, exact=True)[used].sum(0)
         levels = np.array(
             [_at(counts, scales, hits)[0] for hits in RECALL_SHARES * recall * labels]
@@ -110,7 +116,7 @@ class PrototypeSearch:
         self, samples: Samples, slopes_deg: Array, triggers: Array, scores: Array
     ) -> tuple[int, int]:
         scores[:, self._axis, TRIGGER] = triggers
-        scores[:, self._axis, HOLD] = Axis().holds(triggers, slopes_deg)
+        scores[:, self._axis, HOLD] = Axis(self._axis).holds(triggers, slopes_deg)
         result = samples.tallies(scores)[self._axis]
         return result.hits, result.false_alarms
 

@@ -1,0 +1,73 @@
+"""`headcue score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headcue.cli.app import Config, Sets, app, settings_from
+from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity
+from headcue.errors import UserError
+
+CurveFile = Annotated[
+    Path | None, typer.Option("--plot", metavar="FILE", help="Draw precision against recall.")
+]
+
+
+@app.command()
+def score(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="INPUT",
+            help="Events from `headcue detect`, or poses or video to detect in; or a folder.",
+        ),
+    ],
+    labels: Annotated[
+        Path | None,
+        typer.Argument(help="Labels, or a folder of NAME.labels.csv or NAME.eaf, if elsewhere."),
+    ] = None,
+    detector: DetectorOption = None,
+    sensitivity: Sensitivity = None,
+    model: ModelFile = None,
+    plot: CurveFile = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Compare gestures with labels, for each person and overall."""
+    from headcue.cli.progress import progress
+    from headcue.nod import storage
+    from headcue.offline.labels import labelled_files
+    from headcue.offline.score_report import SENSITIVITIES, Report, report_events
+    from headcue.offline.scoring import read_events
+    from headcue.training.gestures.corpus import read_recording
+    from headcue.training.gestures.recipes import add_scores
+
+    flags = {
+        "nod.detector": detector and detector.value,
+        "nod.sensitivity": sensitivity,
+        "nod.model": model,
+    }
+    settings = settings_from(config, sets, flags)
+    if plot:
+        from headcue.offline.plot import check_picture_name
+
+        check_picture_name(plot)
+    files = labelled_files(source, labels)
+    found = [(file, events) for file in files if (events := read_events(file.path)) is not None]
+    if found and (len(found) < len(files) or any(flag is not None for flag in flags.values())):
+        raise UserError(
+            f"{found[0][0].path} holds events that are already detected. "
+            "Score those apart from poses, and with no choice of detector."
+        )
+    if found:
+        report = report_events(found, curve=plot is not None)
+    else:
+        report = Report("sensitivity", SENSITIVITIES if plot else (), settings.nod.sensitivity)
+        recordings = (read_recording(f, settings) for f in progress(files, "Scoring", len(files)))
+        add_scores(report, storage.load(settings.nod), recordings)
+    print(*report.lines(), sep="\n")
+    if found:
+        print("Each file's length is taken to be the end of its last label or event.")
+    if plot:
+        report.plot(plot, [path for file in files for path in (file.path, file.label_path)])

@@ -1,0 +1,108 @@
+"""Scores by person and overall, as tables and as a curve of precision against recall."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from headcue.errors import UserError
+from headcue.nod.velocity import KINDS
+from headcue.offline.labels import Labelled
+from headcue.offline.scoring import Event, Tally, tally_events, total
+
+SENSITIVITIES = tuple(step / 10 for step in range(11))
+
+_COLUMNS = {
+    "labels": ("labels", "d"),
+    "hits": ("hits", "d"),
+    "false": ("false_alarms", "d"),
+    "precision": ("precision", ".2f"),
+    "recall": ("recall", ".2f"),
+    "F1": ("f1", ".3f"),
+    "false/min": ("false_a_minute", ".2f"),
+    "delay s": ("median_delay_s", ".2f"),
+    "recall*": ("overlap_recall", ".2f"),
+    "TNR*": ("true_negative_rate", ".3f"),
+}
+_FOOTNOTE = (
+    "* Wall et al.'s measure: labels that an event overlaps, and the true negative rate by frame."
+)
+
+
+class Report:
+    """Tallies at several levels of a knob, such as the sensitivity. One is `chosen`."""
+
+    def __init__(self, knob: str, levels: Iterable[float], chosen: float) -> None:
+        self.knob, self.chosen = knob, chosen
+        self.levels = sorted({*levels, chosen})
+        self._tallies: defaultdict[tuple[str, float, str], Tally] = defaultdict(Tally)
+
+    def add(self, person: str, level: float, tallies: Sequence[Tally]) -> None:
+        """`tallies` has one for each kind."""
+        for kind, tally in zip(KINDS, tallies, strict=True):
+            self._tallies[kind, level, person] += tally
+
+    def overall(self, kind: str, level: float | None = None) -> Tally:
+        wanted = (kind, self.chosen if level is None else level)
+        return total(tally for key, tally in self._tallies.items() if key[:2] == wanted)
+
+    def lines(self) -> Iterator[str]:
+        people = sorted({person for _, _, person in self._tallies})
+        for kind in KINDS:
+            rows = [(person, self._tallies[kind, self.chosen, person]) for person in people]
+            yield from _table(f"{kind}s", [*rows, ("overall", self.overall(kind))])
+        if len(self.levels) > 1:
+            for kind in KINDS:
+                rows = [(f"{level:g}", self.overall(kind, level)) for level in self.levels]
+                yield from _table(f"{kind}s by {self.knob}", rows)
+        yield _FOOTNOTE
+
+    def curve(self, kind: str) -> list[tuple[float, float, str]]:
+        """Recall, precision, and the level as a note at every other point."""
+        tallies = [self.overall(kind, level) for level in self.levels]
+        return [
+            (tally.recall, tally.precision, f"{level:g}" if index % 2 else "")
+            for index, (level, tally) in enumerate(zip(self.levels, tallies, strict=True))
+            if tally.hits
+        ]
+
+    def plot(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+        from headcue.offline.plot import plot_precision_recall
+
+        curves = {kind: {f"by {self.knob}": self.curve(kind)} for kind in KINDS}
+        plot_precision_recall(path, curves, inputs)
+
+
+def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool) -> Report:
+    """Events that are already detected. Their curve comes from dropping the least confident."""
+    confidences = [event.confidence for _, events in files for event in events]
+    cuts = np.quantile(confidences, np.arange(1, 10) / 10) if curve and confidences else []
+    report = Report("least confidence", np.round(cuts, 3).tolist(), 0)
+    for file, events in files:
+        labelled = {label.face_id for label in file.labels}
+        if events and labelled and not labelled & {None, *(event.face_id for event in events)}:
+            raise UserError(
+                f"{file.label_path} and {file.path} have no face_id in common. "
+                "Check that they belong together."
+            )
+        ends_s = [label.end_s for label in file.labels] + [event.end_s for event in events]
+        for least in report.levels:
+            kept = [event for event in events if event.confidence >= least]
+            tallies = [
+                tally_events(kept, file.labels, kind, max(ends_s, default=0)) for kind in KINDS
+            ]
+            report.add(file.person, least, tallies)
+    return report
+
+
+def _table(title: str, rows: Sequence[tuple[str, Tally]]) -> Iterator[str]:
+    cells = [[title, *_COLUMNS]]
+    for name, tally in rows:
+        values = [(getattr(tally, field), form) for field, form in _COLUMNS.values()]
+        cells.append([name, *("-" if math.isnan(v) else format(v, form) for v, form in values)])
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *rest in cells:
+        yield "  ".join([name.ljust(first), *map(str.rjust, rest, widths)])
+    yield ""

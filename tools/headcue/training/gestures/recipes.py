@@ -1,0 +1,84 @@
+"""Fitting either detector, and judging the recipe by leaving one person out (IV-D)."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from headcue.errors import UserError
+from headcue.nod import storage
+from headcue.nod.dtw import DtwModel, Prototype
+from headcue.nod.scorer import Model
+from headcue.nod.velocity import KINDS
+from headcue.offline.score_report import SENSITIVITIES, Report
+from headcue.training.gestures.corpus import Recording, stretches_of
+from headcue.training.gestures.prototypes import CLUSTERS, PrototypeSearch
+
+Progress = Callable[[range], Iterable[int]]
+
+
+class Recipe(Protocol):
+    def fit(self, recordings: Sequence[Recording]) -> dict[str, Model]:
+        """Each form of the detector, by name, from these recordings and no others."""
+
+    def save(self, recordings: Sequence[Recording], path: Path) -> None:
+        """Fit, and write the file that the service loads."""
+
+
+class LearnedRecipe:
+    def __init__(self, steps: int | None, gyroscope: Path | None, progress: Progress = iter):
+        try:
+            from headcue.training.gestures.network import STEPS, Trainer
+        except ModuleNotFoundError as error:
+            raise UserError(
+                f"Training the learned detector needs {error.name}. "
+                "Install it with: pip install 'headcue[train]'"
+            ) from None
+        self._trainer = Trainer(steps or STEPS, gyroscope, progress)
+
+    def fit(self, recordings: Sequence[Recording]) -> dict[str, Model]:
+        return {"learned": self._trainer.fit(stretches_of(recordings))}
+
+    def save(self, recordings: Sequence[Recording], path: Path) -> None:
+        storage.save_network(path, self._trainer.fit(stretches_of(recordings)))
+
+
+class DtwRecipe:
+    def __init__(self, recordings: Sequence[Recording], recall: float, progress: Progress = iter):
+        stretches = stretches_of(recordings)
+        self._searches = [PrototypeSearch(stretches, a, progress) for a in range(len(KINDS))]
+        self._recall = recall
+
+    def fit(self, recordings: Sequence[Recording]) -> dict[str, Model]:
+        return {f"dtw, {name}": DtwModel(form) for name, form in self._forms(recordings).items()}
+
+    def save(self, recordings: Sequence[Recording], path: Path) -> None:
+        forms = self._forms(recordings)
+        if not all(forms.values()):
+            raise UserError(
+                "No labelled gesture can be a prototype. Label some that last from 0.3 to 2 s, "
+                "while the head is seen to move."
+            )
+        storage.save_prototypes(path, forms)
+
+    def _forms(self, recordings: Sequence[Recording]) -> dict[str, list[Prototype]]:
+        people = {recording.person for recording in recordings}
+        return {
+            name: [p for s in self._searches for p in s.choose(people, self._recall, clusters)]
+            for name, clusters in (("clustered", CLUSTERS), ("single", 1))
+        }
+
+
+def leave_one_person_out(recipe: Recipe, recordings: Sequence[Recording]) -> dict[str, Report]:
+    """A report for each form. Nobody is scored by a model or a threshold that has seen them."""
+    reports: dict[str, Report] = {}
+    for person in sorted({recording.person for recording in recordings}):
+        for name, model in recipe.fit([r for r in recordings if r.person != person]).items():
+            report = reports.setdefault(name, Report("sensitivity", SENSITIVITIES, 0.5))
+            add_scores(report, model, [r for r in recordings if r.person == person])
+    return reports
+
+
+def add_scores(report: Report, model: Model, recordings: Iterable[Recording]) -> None:
+    for recording in recordings:
+        for sensitivity in report.levels:
+            report.add(recording.person, sensitivity, recording.tallies(model, sensitivity))

@@ -1,0 +1,73 @@
+"""What the network should say at each sample of a clip, and how much that matters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
+from headcue.training.gestures.clips import OTHER, SAMPLES, TIMES_S, Clip
+
+TRAINED_OUTPUTS = OUTPUTS + 3
+"""Three more, used in training only: whether this is inside a nod, a shake, another movement."""
+TRIGGER, HOLD, AGE, INSIDE = 0, 2, 4, 6
+
+WAIT_S = 0.18
+"""Nothing is asked of the trigger this early in a label. Longer is surer, and later."""
+LINGER_S = 0.28
+"""The trigger is still asked for this long after a label, since that still counts as a hit."""
+TYPICAL_SAMPLES = 12
+"""Longer labels weigh less a sample, because each gesture counts once whatever its length."""
+CERTAIN_WEIGHT = 2.0
+"""Of a false trigger in motion that is known to hold no gesture, against one in conversation."""
+HOLD_WEIGHT, AGE_WEIGHT, INSIDE_WEIGHT = 0.4, 0.1, 1.0
+MAX_AGE_S = 2.5
+
+_NOW_S = TIMES_S[1:]
+
+
+class Example(NamedTuple):
+    inputs: Array
+    """(SAMPLES, FEATURES)"""
+    targets: Array
+    """(SAMPLES, TRAINED_OUTPUTS)"""
+    weights: Array
+
+
+def example(clip: Clip, certain: bool) -> Example:
+    """`certain` is for labels that are true by construction, unlike an annotator's."""
+    targets = np.zeros((SAMPLES, TRAINED_OUTPUTS), np.float32)
+    weights = np.zeros_like(targets)
+    weights[:, TRIGGER:HOLD] = CERTAIN_WEIGHT if certain else 1
+    weights[:, HOLD:AGE] = HOLD_WEIGHT * 0.15  # the hold matters mostly just after a gesture
+    weights[:, INSIDE:] = 0 if certain else INSIDE_WEIGHT
+    for axis, start_s, end_s, _ in clip.spans:
+        targets[_between(start_s, end_s), INSIDE + axis] = 1
+        if axis != OTHER:
+            weights[_between(start_s - 0.04, end_s + LINGER_S), TRIGGER + axis] = 0
+            weights[_between(start_s, end_s + 1), HOLD + axis] = HOLD_WEIGHT * (1 + 2 * certain)
+    for axis, start_s, end_s, sure_s in clip.spans:
+        if axis == OTHER:
+            continue
+        if sure_s is None:
+            wanted = _between(max(start_s, 0) + WAIT_S, end_s + LINGER_S)
+        else:
+            seen_s = sure_s if start_s >= 0 else 1.5 * (sure_s - start_s)
+            wanted = _between(seen_s, end_s + 0.12 if seen_s < end_s + 0.1 else seen_s)
+            weights[_between(start_s, seen_s), HOLD + axis] = 0
+            weights[_between(end_s, end_s + 0.12), HOLD + axis] = 0
+        length = max(wanted.stop - wanted.start, 1)
+        targets[wanted, TRIGGER + axis] = 1
+        weights[wanted, TRIGGER + axis] = (TYPICAL_SAMPLES / length) ** 0.75
+        targets[_between(start_s, end_s), HOLD + axis] = 1
+        ages_s = _NOW_S[wanted] - max(start_s, 0)
+        targets[wanted, AGE + axis] = np.log(ages_s.clip(0.04))
+        weights[wanted, AGE + axis] = AGE_WEIGHT * (ages_s < MAX_AGE_S)
+    if clip.unknown_axis is not None:
+        weights[:, [head + clip.unknown_axis for head in (TRIGGER, HOLD, INSIDE)]] = 0
+    steps_deg = np.diff(clip.angles_deg, axis=0)
+    return Example(features(steps_deg, np.zeros(FEATURE_STATE)), targets, weights)
+
+
+def _between(start_s: float, end_s: float) -> slice:
+    return slice(*_NOW_S.searchsorted((start_s, end_s)).tolist())
