@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from headcue.errors import UserError
 
@@ -42,10 +43,17 @@ def write_table(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write a CSV file, a row at a time. None is an empty cell."""
-    with whole_file(path, inputs) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_cell(value) for value in row] for row in rows)
+    with (
+        whole_file(path, inputs) as draft,
+        draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
+        write_rows(file, columns, rows)
+
+
+def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(value) for value in row] for row in rows)
 
 
 def _cell(value: object) -> object:

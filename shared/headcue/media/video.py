@@ -1,5 +1,7 @@
 """Video files, as upright pictures at their presentation times."""
 
+import math
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +11,7 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
 
 from headcue.arrays import Array
 from headcue.errors import UserError
@@ -16,72 +19,111 @@ from headcue.messages.camera import MAX_SIDE_PX
 
 MISSING_END_S = 1.0
 """A file that ends this much sooner than its header says has been cut off."""
+CLOCK_RESET_S = 0.5
+"""Times that fall by more have begun again, as in joined recordings. Less is one frame's fault."""
+NUDGE_S = 0.001
+MAX_REORDERED = 4
+"""Frames that a decoder may hold back before it gives the first."""
+MAX_THREADS = 4
+"""Decoding a file runs ahead on these. Each holds frames, and annotating opens a file per core."""
+
+_AVI_NO_COUNT = 2**30
+"""The count of frames in an AVI file that was written to a pipe."""
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class Picture:
-    """A decoded frame. Converting it to BGR costs about as much again, so that waits for use."""
+class _Uprighter:
+    """Converts one stream's frames. Like a player, it takes the orientation from the first."""
 
-    def __init__(self, time_s: float, frame: av.VideoFrame, aspect: float, to: VideoReformatter):
+    def __init__(self, stream: VideoStream, first: av.VideoFrame):
+        self._aspect = float(stream.sample_aspect_ratio or 1)
+        if not 1 <= first.width * self._aspect <= MAX_SIDE_PX:
+            self._aspect = 1.0
+        self._reformatter = VideoReformatter()
+        self._turns, self._mirror = 0, False
+        if matrix := first.side_data.get("DISPLAYMATRIX"):  # `rotation` takes a mirror for 180°
+            a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+            self._mirror = a * d < b * c
+            self._turns = round(math.atan2(c, d) / (math.pi / 2)) % 4
+
+    def __call__(self, frame: av.VideoFrame) -> Array:
+        width = max(1, round(frame.width * self._aspect))
+        converted = self._reformatter.reformat(frame, width, frame.height, "bgr24", threads=1)
+        image = cv2.flip(converted.to_ndarray(), 1) if self._mirror else converted.to_ndarray()
+        if self._turns:
+            return cv2.rotate(image, _TURNS[self._turns])
+        return np.ascontiguousarray(image)
+
+
+class Picture:
+    """A decoded frame. Converting it to BGR waits for use, since a late one is skipped."""
+
+    def __init__(self, time_s: float, frame: av.VideoFrame, upright: _Uprighter):
         self.time_s = time_s
-        self._frame, self._aspect, self._reformatter = frame, aspect, to
+        self._frame, self._upright = frame, upright
 
     @cached_property
     def image(self) -> Array:
         """Upright, with square pixels."""
-        frame = self._frame
-        width = round(frame.width * self._aspect)
-        image = self._reformatter.reformat(frame, width, frame.height, "bgr24").to_ndarray()
-        turns = round(frame.rotation / 90) % 4
-        return cv2.rotate(image, _TURNS[turns]) if turns else np.ascontiguousarray(image)
+        return self._upright(self._frame)
 
 
 def decode_pictures(container: InputContainer) -> Iterator[Picture]:
     """Times rise strictly, and count from the container's start, as a media player's do."""
-    stream = container.streams.video[0]
+    stream = _films(container)[0]
     if max(stream.width, stream.height) > MAX_SIDE_PX:
         raise UserError(f"The video is over {MAX_SIDE_PX} pixels across. Scale it down.")
     start_s = (container.start_time or 0) / av.time_base
+    tick_s = float(stream.time_base or 0)
     period_s = 1 / float(stream.guessed_rate or 30)
-    aspect = float(stream.sample_aspect_ratio or 1)
-    reformatter = VideoReformatter()
-    last_s = -period_s
-    for frame in container.decode(stream):
-        time_s = -period_s if frame.pts is None else frame.time - start_s
-        if time_s <= last_s:  # no time given, or the clock began again, as in joined recordings
-            start_s -= 0 if frame.pts is None else last_s + period_s - time_s
-            time_s = last_s + period_s
-        last_s = time_s
-        yield Picture(round(time_s, 6), frame, aspect, reformatter)
+    # AVI stores no presentation times, and FFmpeg's guesses are out of order around B-frames.
+    by_decoding_time = container.format.name == "avi"
+    upright, last_s = None, -period_s
+    for frame in _decode(container, stream):
+        ticks = frame.dts if by_decoding_time else frame.pts
+        time_s = last_s + period_s if ticks is None else ticks * tick_s - start_s
+        if upright is None:
+            upright = _Uprighter(stream, frame)
+            if time_s < 0 or (by_decoding_time and time_s <= MAX_REORDERED * period_s):
+                start_s, time_s = start_s + time_s, 0.0
+        elif time_s < last_s - CLOCK_RESET_S:
+            start_s, time_s = start_s + time_s - (last_s + period_s), last_s + period_s
+        last_s = max(time_s, last_s + NUDGE_S)
+        yield Picture(round(last_s, 6) + 0.0, frame, upright)
 
 
 def open_video(path: Path) -> InputContainer:
     try:
         # A playlist in a video's clothing may name other files, but nothing on the network.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+        container = av.open(
+            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        )
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except av.FFmpegError:
         raise UserError(
             f"{path} is cut off, damaged or not a video. Copy or export it again."
         ) from None
-    if not container.streams.video or container.format.name == "tty":
+    if not _films(container) or container.format.name == "tty":
         container.close()
-        raise UserError(f"{path} holds no video. Give a video file.")
+        raise UserError(f"{path} holds no video that can be decoded. Give a video file.")
     return container
 
 
 def frame_count(path: Path) -> int | None:
     """About how many frames there are, for a progress bar."""
     with open_video(path) as container:
-        stream = container.streams.video[0]
-        return stream.frames or round(_length_s(container) * (stream.average_rate or 0)) or None
+        stream = _films(container)[0]
+        reckoned = round(_length_s(container) * (stream.average_rate or 0))
+        return stream.frames % _AVI_NO_COUNT or reckoned or None
 
 
 def read_video(path: Path) -> Iterator[Picture]:
     """Every frame. A file that breaks off raises `UserError` after its last good one."""
     with open_video(path) as container:
-        picture = None
+        stream, picture = _films(container)[0], None
+        stream.thread_type = "AUTO"
+        stream.thread_count = min(MAX_THREADS, os.cpu_count() or 1)
         try:
             for picture in decode_pictures(container):
                 yield picture
@@ -91,11 +133,34 @@ def read_video(path: Path) -> Iterator[Picture]:
         if not whole:
             raise UserError(
                 f"{path} is cut off or damaged at {picture.time_s if picture else 0:.1f} s. "
-                "Copy it again, or keep the good part with `ffmpeg -i IN -c copy OUT`."
+                "Copy it again, or save what is left with `ffmpeg -i IN OUT.mp4`."
             )
 
 
+def _films(container: InputContainer) -> list[VideoStream]:
+    """The video streams that there is a decoder for. Cover art is none."""
+    cover = av.stream.Disposition.attached_pic
+    return [s for s in container.streams.video if s.codec_context and not s.disposition & cover]
+
+
+def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    """A recording may begin between key frames, with packets that mean nothing yet."""
+    begun = False
+    for packet in container.demux(stream):
+        try:
+            frames = stream.decode(packet)
+        except av.InvalidDataError:
+            if begun:
+                raise
+        else:
+            begun = begun or bool(frames)
+            yield from frames
+
+
 def _length_s(container: InputContainer) -> float:
+    if container.format.name == "avi":  # FFmpeg shortens a cut file's duration, but not its count
+        stream = _films(container)[0]
+        return float(stream.frames % _AVI_NO_COUNT * (stream.time_base or 0))
     return (container.duration or 0) / av.time_base
 
 
@@ -107,9 +172,10 @@ def _ends_early(path: Path, container: InputContainer, last_s: float) -> bool:
         return False
     with open_video(path) as again:
         ends_s = (
-            float((packet.pts + (packet.duration or 0)) * packet.time_base)
+            float((ticks + (packet.duration or 0)) * packet.time_base)
             for packet in again.demux()
-            if packet.pts is not None and packet.time_base
+            for ticks in (packet.pts, packet.dts)
+            if ticks is not None and packet.time_base
         )
         # Matroska's length counts from zero, others' from the start: zero is the lenient one.
         return max(ends_s, default=length_s) < length_s - slack_s

@@ -1,0 +1,99 @@
+"""`headcue annotate`."""
+
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headcue.cli.app import Config, Hfov, Sets, app, settings_from
+from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity
+from headcue.errors import UserError
+
+if TYPE_CHECKING:
+    from headcue.corpus.annotate import Result
+
+
+@app.command()
+def annotate(
+    folder: Annotated[Path, typer.Argument(help="Videos, pose tables and OpenFace files.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")],
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, help="By default, one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None,
+    detector: DetectorOption = None,
+    sensitivity: Sensitivity = None,
+    model: ModelFile = None,
+    hfov: Hfov = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Write a CSV and an ELAN file of the gestures in each file. Run it again to resume."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from headcue.corpus.annotate import Corpus
+
+    flags = {
+        "nod.detector": detector and detector.value,
+        "nod.sensitivity": sensitivity,
+        "nod.model": model,
+        "camera.hfov_deg": hfov,
+    }
+    corpus = Corpus(folder, output, settings_from(config, sets, flags))
+    console, results = Console(stderr=True), []
+    done_bytes: dict[Path, float] = {}
+    with Progress(
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task("Annotating", total=sum(corpus.sizes.values()))
+
+        def report(path: Path, share: float) -> None:
+            before, done_bytes[path] = done_bytes.get(path, 0), share * corpus.sizes.get(path, 0)
+            bar.advance(task, done_bytes[path] - before)
+
+        for result in corpus.annotate(jobs or _cores(), scheduler, report):
+            report(result.place.source, 1)
+            results.append(result)
+            if result.state != "up to date":
+                line = f"[{len(results)}/{corpus.count}] {_describe(result)}"
+                print(line.encode(errors="replace").decode(), flush=True)
+    print(_summary(results))
+    if failed := [str(result.place.source) for result in results if result.state == "failed"]:
+        raise UserError(f"Not annotated: {', '.join(sorted(failed))}. Mend or remove, and rerun.")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _describe(result: "Result") -> str:
+    place, receipt = result.place, result.place.receipt()
+    if result.state == "failed":
+        return f"Failed: {result.trouble}"
+    if result.state == "corrected" or not receipt:
+        return f"Kept, as changed by somebody: {', '.join(map(str, place.corrected()))}"
+    unseen = receipt.unseen_s / receipt.seconds if receipt.seconds else 0
+    return (
+        f"{place.file('.eaf')}: nods {receipt.nods}, shakes {receipt.shakes}, "
+        f"face not visible {unseen:.0%} of {receipt.seconds:.0f} s"
+    )
+
+
+def _summary(results: list["Result"]) -> str:
+    states = Counter(result.state for result in results)
+    fresh = [result.place for result in results if result.state in ("annotated", "up to date")]
+    receipts = [receipt for place in fresh if (receipt := place.receipt())]
+    files = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
+    return (
+        f"Files: {files}. Minutes: {sum(r.seconds for r in receipts) / 60:.1f}. "
+        f"Nods: {sum(r.nods for r in receipts)}. Shakes: {sum(r.shakes for r in receipts)}."
+    )

@@ -1,0 +1,144 @@
+"""The output folder. A receipt for each input tells headcue's files from corrected ones."""
+
+import hashlib
+import itertools
+import json
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from headcue.errors import UserError
+from headcue.files.output import whole_file
+
+RECEIPTS = ".headcue"
+SUFFIXES = (".csv", ".eaf")
+
+
+class Receipt(BaseModel):
+    version: Literal[1] = 1
+    source: str
+    """The input, relative to the output folder."""
+    basis: str
+    """A digest of all that the result depends on."""
+    digests: dict[str, str]
+    """Of the files as headcue wrote them, by suffix."""
+    nods: int
+    shakes: int
+    seconds: float
+    unseen_s: float
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where one input's results go: `out/name.csv` and `out/name.eaf`."""
+
+    source: Path
+    out: Path
+    name: str
+
+    def file(self, suffix: str) -> Path:
+        return self.out / (self.name + suffix)
+
+    def receipt(self) -> Receipt | None:
+        return _read_receipt(self._receipt_file)
+
+    def corrected(self) -> list[Path]:
+        """Its files that are not as headcue wrote them."""
+        digests = receipt.digests if (receipt := self.receipt()) else {}
+        present = [file for file in map(self.file, SUFFIXES) if os.path.lexists(file)]
+        return [file for file in present if _digest_of(file) != digests.get(file.suffix)]
+
+    def is_whole(self) -> bool:
+        return all(os.path.lexists(self.file(suffix)) for suffix in SUFFIXES)
+
+    def store(self, contents: Mapping[str, bytes], receipt: Receipt) -> None:
+        """Killed at any point, this leaves no file that would pass for a correction."""
+        corrected = self.corrected()  # asked again, since somebody may have been at work meanwhile
+        ours = [suffix for suffix in SUFFIXES if self.file(suffix) not in corrected]
+        try:
+            for suffix in ours:
+                self.file(suffix).unlink(missing_ok=True)
+        except OSError as error:
+            raise UserError(f"Cannot replace {error.filename}: {error.strerror}.") from None
+        with whole_file(self._receipt_file) as draft:
+            draft.write_text(json.dumps(receipt.model_dump(), indent=1) + "\n")
+        for suffix in ours:
+            with whole_file(self.file(suffix)) as draft:
+                draft.write_bytes(contents[suffix])
+
+    @property
+    def _receipt_file(self) -> Path:
+        return self.out / RECEIPTS / f"{self.name}.json"
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def relative(source: Path, out: Path) -> str:
+    return Path(os.path.relpath(source.parent.resolve() / source.name, out.resolve())).as_posix()
+
+
+def written_files(out: Path) -> set[Path]:
+    return {out / (name + suffix) for name, _ in _receipts(out) for suffix in SUFFIXES}
+
+
+def assign_places(inputs: list[Path], root: Path, out: Path) -> list[Place]:
+    """An input keeps the name that it had. Otherwise it gets its stem, or failing that, its whole
+    name: when two share a stem, or the result would land on an input."""
+    earlier = {receipt.source: name for name, receipt in _receipts(out)}
+    taken = {_folded(name) for source, name in earlier.items() if os.path.lexists(out / source)}
+    originals = {_folded(str(path.resolve())) for path in inputs}
+    stems = Counter(_folded(str(path.with_suffix(""))) for path in inputs)
+
+    def is_free(name: str) -> bool:
+        files = (_folded(str((out / (name + suffix)).resolve())) for suffix in SUFFIXES)
+        return _folded(name) not in taken and originals.isdisjoint(files)
+
+    places = []
+    for source in inputs:
+        name = earlier.get(relative(source, out))
+        if name is None:
+            whole = source.relative_to(root)
+            alone = stems[_folded(str(source.with_suffix("")))] == 1
+            names = itertools.chain(
+                [whole.with_suffix("").as_posix()] if alone else [],
+                [whole.as_posix()],
+                (f"{whole.as_posix()}.{number}" for number in itertools.count(2)),
+            )
+            name = next(filter(is_free, names))
+            taken.add(_folded(name))
+        places.append(Place(source, out, name))
+    return places
+
+
+def _folded(name: str) -> str:
+    """Names that are one file on a Mac, or a memory stick."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _receipts(out: Path) -> Iterator[tuple[str, Receipt]]:
+    for file in sorted((out / RECEIPTS).rglob("[!.]*.json")):
+        if receipt := _read_receipt(file):
+            yield file.relative_to(out / RECEIPTS).with_suffix("").as_posix(), receipt
+
+
+def _read_receipt(file: Path) -> Receipt | None:
+    """Without a sound one, the files count as somebody's own, and are kept."""
+    try:
+        return Receipt.model_validate(json.loads(file.read_bytes()))
+    except (OSError, ValueError):
+        return None
+
+
+def _digest_of(file: Path) -> str:
+    try:
+        return digest(file.read_bytes())
+    except OSError:
+        return "unreadable"

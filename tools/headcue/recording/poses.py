@@ -1,0 +1,57 @@
+"""The poses in a recording, as the nod service saw them."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from headcue.config.settings import Settings
+from headcue.errors import UserError
+from headcue.messages.camera import Frame
+from headcue.messages.pose import Poses
+from headcue.messages.topics import (
+    CAMERA_FRAME,
+    HEARTBEAT,
+    POSE_LANDMARKS,
+    POSE_TRACKER,
+    ROBOT_STATE,
+)
+from headcue.recording.file import read_recording
+from headcue.robot.own_motion import OwnMotion
+
+FIRST_HEARTBEATS = 500
+"""The nod service, if it ran, is among these. Looking further would read the file twice."""
+
+
+def recorded_poses(path: Path, settings: Settings) -> Iterator[Poses]:
+    """Those that the nod service heard, unless `nod.input` is given. Failing that, the other pose
+    topic's, or else poses from the recorded pictures."""
+    given = "input" in settings.nod.model_fields_set
+    preferred = settings.nod.input if given else _heard_by_nod(path) or settings.nod.input
+    others = [] if given else [POSE_LANDMARKS.name, POSE_TRACKER.name]
+    for name in dict.fromkeys([preferred, *others, CAMERA_FRAME.name]):
+        poses = _steadied(path, name, settings)
+        if first := next(poses, None):
+            yield first
+            yield from poses
+            return
+    raise UserError(f"{path} holds neither {preferred} nor pictures. Record one of them.")
+
+
+def _heard_by_nod(path: Path) -> str | None:
+    beats = itertools.islice(read_recording(path, {HEARTBEAT.name}), FIRST_HEARTBEATS)
+    needs = (beat.needs for _, _, beat in beats if beat.source == "nod")
+    inputs = (POSE_LANDMARKS.name, POSE_TRACKER.name)
+    return next((name for names in needs for name in names if name in inputs), None)
+
+
+def _steadied(path: Path, name: str, settings: Settings) -> Iterator[Poses]:
+    own_motion, engine = OwnMotion(), None
+    for _, _, message in read_recording(path, {name, ROBOT_STATE.name}):
+        if isinstance(message, Frame):
+            from headcue.face.poses import poses_in
+            from headcue.offline.poses import create_engine
+
+            engine = engine or create_engine(settings, settings.nod.input == POSE_TRACKER.name)
+            message = poses_in(message, engine)
+        yield from own_motion.push(message)
+    yield from own_motion.flush()

@@ -1,0 +1,35 @@
+"""A recording's topics as CSV files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from headcue.files.output import write_table
+from headcue.messages.base import Message
+from headcue.messages.topics import Topic
+from headcue.recording.file import read_recording
+
+_ENVELOPE = ("stamp", "origin", "source", "run", "seq")
+
+
+def export_table(recording: Path, topic: Topic[Any], path: Path) -> None:
+    """A row for each message, or for each of its faces. Lists and maps are JSON; no pixels."""
+    fields = topic.model.model_fields
+    own = [name for name in fields if name not in (*Message.model_fields, "faces", "data")]
+    of_face = (
+        list(get_args(fields["faces"].annotation)[0].model_fields) if "faces" in fields else []
+    )
+
+    def rows() -> Iterator[list[object]]:
+        for heard_s, _, message in read_recording(recording, {topic.name}):
+            values = message.model_dump(exclude={"data"})
+            for face in values.get("faces") or [{}]:
+                cells = [values[name] for name in own] + [face.get(name) for name in of_face]
+                yield [*map(_flat, cells), *(values[name] for name in _ENVELOPE), heard_s]
+
+    write_table(path, [*own, *of_face, *_ENVELOPE, "heard_stamp"], rows(), [recording])
+
+
+def _flat(value: object) -> object:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
