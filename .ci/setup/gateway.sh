@@ -1,8 +1,9 @@
 #!/bin/sh
-# Chromium for the dashboard's tests, and retico and Pipecat, each in an environment of its own.
+# Chromium for the dashboard's tests. retico, Pipecat and the replacement pose service's MediaPipe
+# each get an environment of their own.
 set -eu
 
-packages="chromium fonts-inter portaudio19-dev"
+packages="chromium fonts-inter libgl1 libglib2.0-0 portaudio19-dev"
 # shellcheck disable=SC2086
 if ! dpkg -s $packages >/dev/null 2>&1; then
     apt-get update -qq
@@ -21,3 +22,4 @@ environment() {
 
 environment retico retico-core==2.0.1
 environment pipecat pipecat-ai==1.15.0
+environment facemesh mediapipe==0.10.21

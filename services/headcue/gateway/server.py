@@ -19,6 +19,8 @@ from headcue.gateway.psi import Outlet
 
 SPARE_CONNECTIONS = 300
 """Beyond `max_clients`, for requests that are soon over. A stop command needs one."""
+SEND_BUFFER_BYTES = 2**16
+"""Left to itself, TCP would queue minutes of poses for a stalled client. Less slows pictures."""
 STOP_S = 0.5
 """How long open connections get to end. A stalled client would take for ever."""
 
@@ -85,7 +87,8 @@ def listen(settings: GatewaySettings) -> socket.socket:
             f"{str(error.strerror).partition(' (')[0]}. Stop the program that has it (another "
             "headcue?), or change gateway.port or gateway.bind."
         ) from None
-    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit both
+    listening.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
     return listening
 
 

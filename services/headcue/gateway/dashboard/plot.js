@@ -98,10 +98,11 @@ export class Plot {
   }
 
   #rule(top, y, label) {
-    if (!(y > top + 4 && y < top + this.laneHeight - 4)) return;
+    if (!(y > top + 6 && y < top + this.laneHeight - 6)) return;
+    this.#text(label, LEFT_PX + 6, y + 4, "soft", 10);
+    const left = LEFT_PX + 12 + this.pen.measureText(label).width;
     this.pen.fillStyle = colour("line");
-    this.pen.fillRect(LEFT_PX, Math.round(y), this.width - LEFT_PX, 1);
-    this.#text(label, LEFT_PX + 6, y > top + 16 ? y - 4 : y + 13, "soft", 10);
+    this.pen.fillRect(left, Math.round(y), this.width - left, 1);
   }
 
   // The range follows the motion smoothly, but is never so small that jitter looks like a gesture.

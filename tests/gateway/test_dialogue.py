@@ -1,0 +1,81 @@
+import asyncio
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from headcue.client import AsyncClient
+from headcue.messages.topics import POSE_LANDMARKS
+from support.needs import ROOT, need
+from support.stack import PATIENCE_S, wait_until
+
+
+def test_a_nod_from_before_the_question_does_not_count(stack, lone_actor):
+    client = stack.client()
+    lone_actor.wait_for_listener()
+    lone_actor.gesture("nod")
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(client.wait_for_answer, PATIENCE_S)
+        lone_actor.wait_for_listener(POSE_LANDMARKS)
+        lone_actor.gesture("nod", began_ago_s=1000)
+        lone_actor.gesture("shake")
+    assert (waiting.result().reply, waiting.result().gesture.id) == ("no", 3)
+    wait_until(lambda: not lone_actor.is_wanted(POSE_LANDMARKS))
+
+
+def test_silence_is_told_from_absence(stack, lone_actor):
+    async def ask(*face_ids):
+        async with AsyncClient(bus=stack.bus) as client:
+            waiting = asyncio.create_task(client.wait_for_answer(0.5))
+            while not waiting.done():
+                lone_actor.poses(*face_ids)
+                await asyncio.sleep(0.02)
+            return waiting.result().reply
+
+    wait_until(lambda: asyncio.run(ask(0)) == "no answer")
+    assert asyncio.run(ask()) == "nobody visible"
+
+
+def test_the_fruit_salad_has_what_was_nodded_to(stack, lone_actor):
+    example = [sys.executable, ROOT / "examples/fruit_salad.py", "--port", stack.bus.subscribe_port]
+    robot = stack.start(*example, "--wait", PATIENCE_S, stdout=subprocess.PIPE)
+    lone_actor.wait_for_listener()
+    for line in robot.stdout:
+        if line.startswith("Can I"):
+            wait_until(lambda: _is_asleep(robot))
+            lone_actor.gesture("nod" if "pears" in line or "onions" in line else "shake")
+    assert line.removeprefix("Thank you. My salad has ") in ("pears, onions.\n", "onions, pears.\n")
+
+
+def _is_asleep(process):
+    """It has begun to wait, so a gesture now comes after the question."""
+    return psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING
+
+
+def start_in(stack, environment, script):
+    python = ROOT / f".venv-{environment}/bin/python"
+    need(python.exists(), f"{environment}, from .ci/setup/gateway.sh")
+    path = os.pathsep.join(str(ROOT / folder) for folder in ("proto", "shared", "examples"))
+    env = os.environ | {"PYTHONPATH": path}
+    script = ROOT / "tests/gateway/counterparts" / script
+    return stack.start(python, script, stack.bus.subscribe_port, env=env, stdout=subprocess.PIPE)
+
+
+@pytest.mark.slow
+def test_retico_gets_a_unit_added_and_then_committed(stack, lone_actor):
+    network = start_in(stack, "retico", "retico_network.py")
+    lone_actor.wait_for_listener()
+    lone_actor.end(lone_actor.gesture("shake"))
+    assert network.communicate(timeout=PATIENCE_S)[0].split() == ["ADD:shake:1", "COMMIT:shake:1"]
+
+
+@pytest.mark.slow
+def test_pipecat_is_told_of_a_nod_without_being_made_to_speak(stack, lone_actor):
+    pipeline = start_in(stack, "pipecat", "pipecat_pipeline.py")
+    lone_actor.wait_for_listener()
+    lone_actor.gesture("nod")
+    assert pipeline.communicate(timeout=PATIENCE_S)[0] == "[The user nods.] run_llm=False\n"
+    assert pipeline.returncode == 0

@@ -1,0 +1,1 @@
+"""`headcue check`, which tries a replacement service, and `headcue doctor`."""
