@@ -16,3 +16,7 @@ class PoseSettings(Section):
     """How many faces are followed at once."""
     models_dir: Path | None = None
     """Where the face networks are kept. By default, the user's cache."""
+    dlib_predictor: Path = Path("/usr/share/dlib/shape_predictor_68_face_landmarks.dat")
+    """The dlib engine's 68-point predictor. Its maker limits it to non-commercial use."""
+    svr_model: Path | None = None
+    """A file from `headcue train svr`, for the dlib engine. By default, the one that is shipped."""

@@ -1,0 +1,1 @@
+"""Training the dlib engine's two SVRs."""
