@@ -1,0 +1,244 @@
+"""The Compose stack in a real engine. `test_isolated.py` runs this inside one, with no network."""
+
+import json
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import time
+
+import docker
+import httpx
+import pytest
+
+from headcue.bus.keys import KeyFolder
+from headcue.client import Client
+from headcue.config.bus import BusSettings
+from headcue.supervisor.catalogue import service_names
+from support.needs import ROOT
+from support.stack import first, wait_until
+
+pytestmark = pytest.mark.timeout(1200)
+
+PROJECT, IMAGE = "headcue-test", "headcue:test"
+OWNER = 1234
+"""The checkout's owner is neither root nor the containers' user."""
+STRANGER = """
+import msgpack, time, zmq
+context = zmq.Context()
+poses, out = context.socket(zmq.SUB), context.socket(zmq.PUB)
+poses.connect("tcp://broker:5556"); poses.subscribe("pose.landmarks"); out.connect("tcp://broker:5555")
+for seq in range(10**9):
+    pose = msgpack.unpackb(poses.recv_multipart()[1])
+    nod = dict(id=seq, kind="nod", face_id=0, start_s=0, detected_s=0, confidence=1)
+    envelope = dict(v=1, source="stranger", run="r", seq=seq, stamp=pose["stamp"])
+    out.send_multipart([b"gesture.nod", msgpack.packb(envelope | nod)])
+"""
+
+
+class Checkout:
+    def __init__(self, folder):
+        self.folder, self.engine = folder, docker.from_env()
+        ignore = shutil.ignore_patterns(
+            ".git", ".venv*", ".*_cache", ".env", "output", "node_modules"
+        )
+        shutil.copytree(ROOT, folder, ignore=ignore)
+        wheels = ROOT / ".venv-wheels" / platform.machine()
+        shutil.copytree(wheels, folder / "deploy/offline", dirs_exist_ok=True)
+        os.chown(folder / "docker-compose.yml", OWNER, OWNER)
+        self.configure()
+
+    def configure(self, *overrides, **variables):
+        files = ":".join(["docker-compose.yml", *(f"deploy/{name}.yml" for name in overrides)])
+        variables |= {"COMPOSE_FILE": files, "COMPOSE_PROJECT_NAME": PROJECT, "IMAGE": IMAGE}
+        variables["BASE_IMAGE"] = "local-python-base"
+        (self.folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
+
+    def compose(self, *arguments):
+        command = ["docker", "compose", *arguments]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+        return result.stdout
+
+    def containers(self):
+        found = self.engine.containers.list(
+            filters={"label": f"com.docker.compose.project={PROJECT}"}
+        )
+        return {container.labels["com.docker.compose.service"]: container for container in found}
+
+    def pids(self):
+        return {name: each.attrs["State"]["Pid"] for name, each in self.containers().items()}
+
+    def await_health(self, name, status):
+        wait_until(lambda: name in (up := self.containers()) and up[name].health == status, status)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("compose") / "headcue")
+    checkout.engine.images.build(
+        path=str(checkout.folder),
+        dockerfile="deploy/Dockerfile",
+        buildargs={"BASE": "local-python-base"},
+        tag=IMAGE,
+        forcerm=True,
+    )
+    yield checkout
+    checkout.configure()
+    checkout.compose("down", "--volumes", "--remove-orphans")
+    shutil.rmtree(checkout.folder)
+
+
+@pytest.fixture
+def up(built):
+    built.configure()
+    built.compose("up", "--detach", "--wait", "--remove-orphans")
+    return built
+
+
+def hear(topics, wanted=lambda event: True, **bus):
+    with Client(topics, BusSettings(**bus)) as client:
+        return first(client, wanted).message
+
+
+def test_with_no_camera_and_no_network_a_nod_is_heard_from_outside(up):
+    assert hear("gesture.nod").origin == "demo"
+    assert httpx.get("http://127.0.0.1:8765/", trust_env=False).status_code == 200
+    assert "Data is flowing." in up.compose("run", "--rm", "cli", "status")
+
+
+def test_every_service_is_confined_and_private(up):
+    containers = up.containers()
+    assert containers.keys() == set(service_names())
+    for container in containers.values():
+        host = container.attrs["HostConfig"]
+        assert container.exec_run("id -u").output == b"1000\n"
+        assert b"Read-only" in container.exec_run("touch /var/tmp/x").output
+        assert 0 < host["Memory"] <= 2**31
+        assert host["LogConfig"]["Config"]["max-size"]
+        for bindings in host["PortBindings"].values():
+            assert {binding["HostIp"] for binding in bindings} == {"127.0.0.1"}
+
+
+def test_no_kernel_is_compiled_after_the_build(up):
+    hear("gesture.nod")
+    hear("pose.tracker", lambda event: event.message.faces)
+    for name in ("grabber", "pose", "tracker", "nod"):
+        compared = up.containers()[name].exec_run(
+            ["sh", "-c", "diff -rq /opt/headcue/kernels /cache/*"]
+        )
+        assert (name, compared.exit_code, compared.output) == (name, 0, b"")
+
+
+def test_on_another_cpu_the_kernels_are_compiled_once(built):
+    container = built.engine.containers.run(
+        IMAGE, "serve nod", detach=True, init=True, read_only=True, network_mode="none",
+        tmpfs={"/tmp": ""}, environment={"NUMBA_CPU_NAME": "generic", "NUMBA_DEBUG_CACHE": "1"},
+    )  # fmt: skip
+    try:
+        wait_until(lambda: b"nod is ready" in container.logs())
+        container.restart()
+        wait_until(lambda: container.logs().count(b"nod is ready") == 2)
+        before, after, _ = container.logs().split(b"nod is ready")
+    finally:
+        container.remove(force=True, v=True)
+    assert b"data saved" in before
+    assert b"data loaded" in after
+    assert b"data saved" not in after
+
+
+def test_each_killed_container_comes_back_and_poses_flow_again(up):
+    with Client("pose.landmarks") as client:
+        for name in service_names():
+            before = up.pids()
+            run = hear("status.heartbeat", lambda e, name=name: e.message.source == name).run
+            os.kill(before[name], signal.SIGKILL)  # Docker takes `docker kill` for a wish to stop
+            killed = time.time()
+            hear(
+                "status.heartbeat",
+                lambda e, old=(name, run): e.message.source == old[0] and e.message.run != old[1],
+            )
+            back = time.time()
+            first(client, lambda event, back=back: event.message.stamp > back)
+            print(f"{name}: {time.time() - killed:.1f} s")
+            assert {other for other, pid in up.pids().items() if pid != before[other]} == {name}
+
+
+def test_a_health_check_fails_when_no_data_flows(up):
+    grabber = up.containers()["grabber"]
+    grabber.stop()
+    grabber.reload()
+    assert grabber.attrs["State"]["ExitCode"] == 0
+    up.await_health("pose", "unhealthy")
+    grabber.start()
+    up.await_health("pose", "healthy")
+
+
+def test_panoramas_and_recordings_land_where_the_user_can_write(up):
+    up.compose("run", "--rm", "cli", "record", "-o", "recordings/a.mcap", "--seconds", "1")
+    up.compose("run", "--rm", "cli", "panorama", "start")
+    hear("panorama.state", lambda event: event.message.snapshots)
+    up.compose("run", "--rm", "cli", "panorama", "save")
+    up.compose("run", "--rm", "cli", "panorama", "reset")
+    output = up.folder / "output"
+    assert (output / "recordings/a.mcap").stat().st_size
+    assert list(output.glob("panoramas/**/*.json"))
+    as_owner = {"user": OWNER, "group": OWNER, "extra_groups": [], "cwd": output}
+    subprocess.run(
+        "touch mine && rm -r recordings/* panoramas/*/*", shell=True, check=True, **as_owner
+    )
+
+
+def test_a_service_is_swapped_for_a_strangers_while_the_others_keep_running(up):
+    (context := up.folder / "stranger").mkdir()
+    entrypoint = json.dumps(["python", "-c", STRANGER])
+    (context / "Dockerfile").write_text(f"FROM {IMAGE}\nENTRYPOINT {entrypoint}\n")
+    up.engine.images.build(path=str(context), tag="stranger:test", forcerm=True)
+    before = up.pids()
+    up.compose("rm", "--stop", "--force", "nod")
+    up.configure("replace-nod", NOD_IMAGE="stranger:test")
+    up.compose("up", "--detach")
+    assert hear("gesture.nod").source == "stranger"
+    after = up.pids()
+    del before["nod"], after["my-nod"]
+    assert after == before
+
+
+def test_a_second_camera_a_host_grabber_and_the_encrypted_ports(up, stack):
+    keys = KeyFolder(up.folder / "keys")
+    keys.add("guest", True, up.folder / "guest.key")
+    subprocess.run(["chown", "-R", "1000", keys.folder], check=True)
+    up.compose("rm", "--stop", "--force", "grabber")
+    up.configure("robot-camera", "host-grabber", "remote", ROBOT_SOURCE="demo", KEYS=keys.folder)
+    up.compose("up", "--detach")
+    assert "grabber" not in up.containers()
+    hear("robot.frame", lambda event: event.message.source == "grabber")
+    stack.headcue("serve", "grabber", "--source", "demo", env=os.environ)
+    assert hear("gesture.nod", key=up.folder / "guest.key").origin == "demo"
+
+
+@pytest.mark.parametrize("overrides", [(), ("camera",)])
+def test_the_example_env_hands_the_grabber_its_camera(built, overrides):
+    # There is no camera here, so the device is one that OpenCV will refuse.
+    assert "\nCAMERA=/dev/video0\n" in (ROOT / "deploy/example.env").read_text()
+    built.configure(*overrides, CAMERA="/dev/zero")
+    built.compose("up", "--detach", "--no-deps", "grabber")
+    wait_until(lambda: "Cannot open camera /dev/zero" in built.compose("logs", "grabber"))
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [("reachy-mini",), ("reachy-mini", "host-network"), ("meka",), ("aibo",), ("tiago",)],
+)
+def test_each_robots_override_selects_its_robot(built, overrides):
+    built.configure(*overrides, ROBOT_ADDRESS="127.0.0.1")
+    services = json.loads(built.compose("config", "--format", "json"))["services"]
+    actuator = services["actuator"]
+    assert actuator["environment"]["HEADCUE_ACTUATOR__ROBOT"] == overrides[0]
+    assert (actuator.get("network_mode") == "host") == (overrides[-1] in ("host-network", "tiago"))
+    if overrides == ("tiago",):  # this image has no DDS
+        assert "ros2" in services["broker"]["build"]["args"]["EXTRAS"]
+        return
+    built.compose("up", "--detach", "actuator")
+    assert not hear("robot.state", lambda e: overrides[0] in e.message.profile.lower()).connected
