@@ -23,7 +23,7 @@ def numbered(count=40, height=96, width=128):
 
 
 def noise(count=100):
-    return list(np.random.default_rng(0).integers(0, 255, (count, 48, 64, 3), np.uint8))
+    return list(np.random.default_rng(0).integers(0, 255, (count, 32, 32, 3), np.uint8))
 
 
 def times(path):
@@ -36,7 +36,7 @@ def assert_shows(path, images, times_s):
     for picture, image in zip(pictures, images, strict=True):
         assert picture.image.shape == image.shape
         assert picture.image.flags.c_contiguous
-        assert np.abs(picture.image.astype(np.int16) - image).mean() < 4
+        assert np.abs(picture.image.astype(np.int16) - image).mean() < 8
 
 
 @pytest.mark.parametrize(

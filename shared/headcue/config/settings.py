@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,6 +23,8 @@ from headcue.errors import UserError
 
 PREFIX = "HEADCUE_"
 FILE_VARIABLE = "HEADCUE_CONFIG"
+MAX_FILE_CHARACTERS = 100_000
+MAX_DEPTH = 8
 
 
 class Settings(BaseSettings):
@@ -93,11 +96,27 @@ def _is_ours(variable: str) -> bool:
 
 def _read_file(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        with file.open(encoding="utf-8-sig") as opened:
+            text = opened.read(MAX_FILE_CHARACTERS)
     except OSError as error:
         raise UserError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise UserError(f"{file} is not text in UTF-8. Save it as UTF-8.") from None
+    if len(text) == MAX_FILE_CHARACTERS:
+        raise UserError(f"{file} is too large to be settings. Give a TOML file.")
+    lines = text.split("\n")
+    for number, line in enumerate(lines, start=1):
+        # TOML would silently make a tab and a new line of "C:\temp\new.mp4".
+        if re.match(r'[^#"\']*"(?:[^"\\]|\\[\\"u])*\\[^\\"u]', line):
+            raise UserError(f"{file}, line {number}: put text with backslashes in single quotes.")
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{file} is not TOML in UTF-8: {error}. Correct it.") from None
+        place = re.search(r"at line (\d+)", str(error))
+        shown = f" in {lines[int(place[1]) - 1][:60]!r}" if place else ""
+        raise UserError(
+            f"{file} is not TOML: {error}{shown}. Write text in quotes, and numbers like 0.5."
+        ) from None
 
 
 def _read_variables() -> dict[str, Any]:
@@ -113,11 +132,15 @@ def _read_variables() -> dict[str, Any]:
         raise UserError(f"Bad variable: {error}. Spell it {PREFIX}SECTION__KEY.") from None
 
 
-def _merge(values: dict[str, Any], newer: Mapping[str, Any]) -> None:
+def _merge(values: dict[str, Any], newer: Mapping[str, Any], depth: int = 0) -> None:
     for key, value in newer.items():
         key = key.lower()
-        if isinstance(value, dict) and isinstance(values.setdefault(key, {}), dict):
-            _merge(values[key], value)
+        if (
+            depth < MAX_DEPTH
+            and isinstance(value, dict)
+            and isinstance(values.setdefault(key, {}), dict)
+        ):
+            _merge(values[key], value, depth + 1)
         else:
             values[key] = value
 

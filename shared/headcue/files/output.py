@@ -1,7 +1,7 @@
 """Results that appear whole or not at all."""
 
 import csv
-import os
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,13 +15,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 @contextmanager
 def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Give a draft to write to, with the same suffix. It becomes `path` if all goes well."""
-    if path.exists():
-        if any(source.exists() and path.samefile(source) for source in inputs):
-            raise UserError(f"{path} is also an input. Choose another name for the output.")
-        if not path.is_file():
-            raise UserError(f"{path} is not an ordinary file. Give the output a file's name.")
-    draft = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
     try:
+        if path.exists():
+            if any(source.exists() and path.samefile(source) for source in inputs):
+                raise UserError(f"{path} is also an input. Choose another name for the output.")
+            if not path.is_file():
+                raise UserError(f"{path} is not an ordinary file. Give the output a file's name.")
+        # Containers that share a folder may have the same process id.
+        draft = path.with_name(f".{path.stem[:40]}.{secrets.token_hex(4)}.part{path.suffix}")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch()

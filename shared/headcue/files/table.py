@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,8 +14,14 @@ from headcue.errors import UserError
 
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARACTERS = 1_000_000
+MAX_CELL_LINES = 50
+"""A cell in quotes that goes on for longer has swallowed the rows below it."""
 _SEPARATORS = ",;\t| "
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_UNITS = {"s": ("seconds", "sec", "s"), "deg": ("degrees", "deg", "°"), "mm": ("mm",)}
+_GROUPED = re.compile(r"[-+]?\d{1,3}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+
+_Lines = Iterator[tuple[int, str]]
 
 
 @dataclass(slots=True)
@@ -32,23 +39,35 @@ class Row:
         return self.cells[index].strip() if index < len(self.cells) else ""
 
     def optional_number(self, column: str) -> float | None:
-        text = self.text(column)
-        if text.lower() in _NO_VALUE:
-            return None
         try:
-            # No column here is large enough to have its thousands grouped by commas.
-            value = float(text.replace(",", ".").replace("−", "-").removesuffix("°"))
-        except ValueError:
+            value = float(self.cells[self.columns[column]])
+        except (ValueError, LookupError):
             value = math.nan
-        if not math.isfinite(value):
-            raise self.error(f"{column} is {text[:40]!r}, which is not a number")
-        return value
+        return value if math.isfinite(value) else self._unusual_number(column)
 
     def number(self, column: str) -> float:
         value = self.optional_number(column)
         if value is None:
-            raise self.error(f"{column} is empty")
+            text = self.text(column)
+            raise self.error(f"{column} is {f'{text!r}, not a number' if text else 'empty'}")
         return value
+
+    def _unusual_number(self, column: str) -> float | None:
+        text = self.text(column)
+        if text.lower() in _NO_VALUE:
+            return None
+        digits = unicodedata.normalize("NFKC", text).replace("−", "-")
+        for unit in _UNITS.get(column.rpartition("_")[2], ()):
+            digits = digits.removesuffix(unit).rstrip()
+        # A lone comma or point is the decimal mark. Thousands are grouped only before another.
+        if grouped := _GROUPED.fullmatch(digits):
+            digits = digits.replace(grouped[1], "")
+        try:
+            if math.isfinite(value := float(digits.replace(",", "."))):
+                return value
+        except ValueError:
+            pass
+        raise self.error(f"{column} is {text[:40]!r}, which is not a number")
 
     def error(self, cause: str) -> UserError:
         return UserError(f"{self.path}, line {self.line}: {cause}. Correct or remove that line.")
@@ -64,35 +83,59 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
             lines = _lines(file, path)
             header_line, separator, names = _find_header(lines, path, required)
             columns = {name: index for index, name in enumerate(names)}
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            for cells in reader:
-                if not "".join(cells).strip() or cells[0].startswith("# "):
+            for number, line in lines:
+                if line.startswith("# "):
                     continue
-                row = Row(path, header_line + reader.line_num, columns, cells)
-                if "".join(cells[len(names) :]).strip():
+                row = Row(path, number, columns, [])
+                if '"' in line or separator == " ":
+                    row.cells = _quoted_cells(row, line, lines, separator)
+                else:  # several times quicker, on OpenFace's 700 columns
+                    row.cells = line.rstrip("\r\n").split(separator)
+                cells = row.cells
+                if not (cells and cells[0].strip()) and not "".join(cells).strip():
+                    continue
+                if len(cells) > len(names) and "".join(cells[len(names) :]).strip():
                     raise row.error(f"{len(cells)} cells stand under {len(names)} columns")
-                yield row
+                if number > header_line + 1 or not _gives_units(row, required):
+                    yield row
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except csv.Error as error:
         raise UserError(f"{path} is not a table ({error}). Save it as CSV UTF-8.") from None
 
 
-def _lines(file: TextIO, path: Path) -> Iterator[str]:
-    while line := file.readline(MAX_LINE_CHARACTERS):
+def _lines(file: TextIO, path: Path) -> _Lines:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), start=1):
         if len(line) == MAX_LINE_CHARACTERS:
             raise UserError(f"{path} has a line of a million characters. Save it as CSV UTF-8.")
-        yield line
+        yield number, line
 
 
-def _find_header(
-    lines: Iterator[str], path: Path, required: Sequence[str]
-) -> tuple[int, str, list[str]]:
+def _quoted_cells(row: Row, first: str, lines: _Lines, separator: str) -> list[str]:
+    """A cell in quotes may go on over more lines."""
+
+    def going_on() -> Iterator[str]:
+        yield first
+        yield from (line for _, line in islice(lines, MAX_CELL_LINES))
+        raise row.error("a quotation mark is never closed")
+
+    return next(csv.reader(going_on(), delimiter=separator, skipinitialspace=True))
+
+
+def _gives_units(row: Row, required: Sequence[str]) -> bool:
+    """Whether the row only repeats the units that the columns' names end in."""
+    given = {name: text.strip("[()]").lower() for name in required if (text := row.text(name))}
+    fits = [text in _UNITS.get(name.rpartition("_")[2], ()) for name, text in given.items()]
+    return bool(fits) and all(fits)
+
+
+def _find_header(lines: _Lines, path: Path, required: Sequence[str]) -> tuple[int, str, list[str]]:
     missing = list(required)
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
+    for number, line in islice(lines, MAX_TITLE_LINES):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            names = [re.sub(r"\W+", "_", cell.lower()).strip("_") for cell in cells]
+            spelt = (cell.lower().replace("°", " deg") for cell in cells)
+            names = [re.sub(r"[\W_]+", "_", cell).strip("_") for cell in spelt]
             absent = [name for name in required if name not in names]
             if absent:
                 missing = min(missing, absent, key=len)
