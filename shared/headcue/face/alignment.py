@@ -81,6 +81,18 @@ def sample(image: Array, view: Array, points_mm: Array, parameters: Array) -> Ar
 
 
 @kernel
+def extrapolate(before: Array, last: Array, share: float) -> Array:
+    """`last`, moved on by that share of its turn and its sideways shift since `before`."""
+    step = _departure(last, before) * share
+    step[3:] = 0
+    ahead = last.copy()
+    _take_step(ahead, step)
+    for axis in (9, 10):
+        ahead[axis] += share * (last[axis] - before[axis])
+    return ahead
+
+
+@kernel
 def _place(points_mm: Array, parameters: Array, view: Array, placed: Array) -> None:
     """Fill (5, N) with x/z, y/z and 1/z in camera axes, then u and v."""
     p = parameters.astype(np.float32)

@@ -73,7 +73,7 @@ def _shrink(flat: Array, left: int, top: int, step: int, rows: int, columns: int
     """Means of `step` x `step` pixels of a BGR image that is flattened to (height, 3 x width)."""
     small = np.empty((rows, columns), np.float32)
     run = 3 * step
-    sums = np.empty(columns * run, np.uint16)
+    sums, greys = np.empty(columns * run, np.uint16), np.empty(columns * step, np.uint16)
     count = min(step, MAX_ROWS_AVERAGED)
     scale = np.float32(1 / (run * count))
     for y in range(rows):
@@ -83,18 +83,13 @@ def _shrink(flat: Array, left: int, top: int, step: int, rows: int, columns: int
             source = flat[top + y * step + int(offset + 0.5), 3 * left :]
             for x in range(len(sums)):
                 sums[x] += source[x]
+        for x in range(len(greys)):  # apart from the next loop, so that it is vectorised
+            greys[x] = sums[3 * x] + sums[3 * x + 1] + sums[3 * x + 2]
         row = small[y]
-        # With a constant stride the compiler vectorises these, the usual cases.
-        if step == 1:
+        row[:] = 0
+        for k in range(step):
             for x in range(columns):
-                row[x] = np.float32(sums[3 * x] + sums[3 * x + 1] + sums[3 * x + 2]) * scale
-        else:
-            for x in range(columns):
-                total, start = np.uint64(0), np.uint64(x * run)
-                for k in range(0, run, 3):
-                    at = start + np.uint64(k)
-                    total += sums[at] + sums[at + np.uint64(1)] + sums[at + np.uint64(2)]
-                row[x] = np.float32(np.int32(total)) * scale
+                row[x] += scale * np.float32(greys[np.uint32(x * step + k)])
     return _blur(small)
 
 

@@ -60,7 +60,7 @@ def robot_angles(camera_to_world: Array) -> Angles:
 
 def angle_between_deg(first: Array, second: Array) -> float:
     """The angle of the rotation that takes one to the other."""
-    chord = float(np.linalg.norm(first - second)) / math.sqrt(8)
+    chord = math.dist(first.ravel().tolist(), second.ravel().tolist()) / math.sqrt(8)
     return math.degrees(2 * math.asin(min(chord, 1.0)))
 
 

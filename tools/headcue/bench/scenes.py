@@ -8,13 +8,28 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.bench.accuracy import Clip
+from headcue.face.landmarks import OUTER_EYE_CORNERS
 from headcue.face.person import RenderedHead
 from headcue.geometry.angles import head_rotation
+from headcue.messages.pose import Face
 
 FPS = 30
 NOISE_LEVELS = 3.0
 """The SD of a webcam's noise indoors."""
 Motion = Callable[[float], tuple[float, float, float]]
+COVERS = {
+    "card": (None, (0.45, 0.6), (-1.1, -0.2), (1.1, -0.2), 2.0),
+    "dark bar": ((30, 30, 30), (0.3, 2.0), (1.0, 0.0), (-1.0, 0.0), 1.5),
+    "arm": ((110, 135, 190), (1.3, 0.4), (0.0, -1.2), (0.0, 1.2), 2.5),
+    "book": (None, (0.8, 1.0), (-1.2, 0.0), (1.2, 0.0), 1.5),
+}
+"""Colour (None is a pattern), then size, start and end in face widths, and seconds."""
+EXPRESSIONS = {
+    "raised brows": [(105, (0, -6), (20, 10)), (334, (0, -6), (20, 10))],
+    "smile": [(61, (-6, -5), (13, 13)), (291, (6, -5), (13, 13))],
+    "talking": [(17, (0, 6), (22, 7)), (152, (0, 7), (35, 16))],
+}
+"""Landmarks, how far each moves and how far around it the skin follows, in millimetres."""
 
 
 def noisy(frames: Iterable[Array], fps: float = FPS, levels: float = NOISE_LEVELS) -> Clip:
@@ -56,22 +71,32 @@ def gain_and_lag_ms(
     return math.hypot(sine, cosine) / (size_deg / 2), 1000 * lag_s
 
 
-def slid_over(
-    image: Array,
-    thing: Array,
-    start_px: tuple[float, float],
-    end_px: tuple[float, float],
-    seconds: float,
-) -> Clip:
-    """A frozen picture for a second, then `thing`'s centre goes from start to end, then a second more."""
-    size = (image.shape[1], image.shape[0])
-    frames = [image] * FPS
-    for centre in np.linspace(start_px, end_px, round(seconds * FPS)):
-        shift = np.column_stack([np.eye(2), centre - np.array(thing.shape[1::-1]) / 2])
-        frames.append(
-            cv2.warpAffine(thing, shift, size, image.copy(), borderMode=cv2.BORDER_TRANSPARENT)
-        )
-    return noisy(frames + [image] * FPS)
+def covered(image: Array, face: Face, name: str) -> Clip:
+    """A frozen picture, with one of `COVERS` sliding right across the face."""
+    colour, size, start, end, seconds = COVERS[name]
+    patch = np.random.default_rng(0).integers(0, 255, (12, 12, 3)) if colour is None else [[colour]]
+    width, height = (round(side * face.width_px) for side in size)
+    thing = cv2.resize(np.array(patch, np.uint8), (width, height), interpolation=cv2.INTER_CUBIC)
+    frames, corner_px = [], (face.u_px - width / 2, face.v_px - height / 2)
+    for offset in np.linspace(start, end, round(seconds * FPS)) * face.width_px:
+        shift = np.column_stack([np.eye(2), np.add(offset, corner_px)])
+        size_px, keep = (image.shape[1], image.shape[0]), cv2.BORDER_TRANSPARENT
+        frames.append(cv2.warpAffine(thing, shift, size_px, image.copy(), borderMode=keep))
+    return noisy([image] * 10 + frames + [image] * 10)
+
+
+def emoted(image: Array, landmarks_px: Array, name: str) -> Clip:
+    """A frozen picture, warped into one of `EXPRESSIONS` and back, twice."""
+    px_per_mm = math.dist(*landmarks_px[list(OUTER_EYE_CORNERS)]) / 90
+    grid = np.ascontiguousarray(np.indices(image.shape[1::-1]).T, np.float32)
+    flow = np.zeros_like(grid)
+    for landmark, move_mm, reach_mm in EXPRESSIONS[name]:
+        apart = (grid - landmarks_px[landmark]) / (np.array(reach_mm) * px_per_mm)
+        flow += np.exp(-(apart**2).sum(2, keepdims=True) / 2) * move_mm * px_per_mm
+    amounts = [math.sin(math.pi * index / 20) ** 2 for index in range(41)]
+    return noisy(
+        cv2.remap(image, grid - amount * flow, None, cv2.INTER_CUBIC) for amount in amounts
+    )
 
 
 def put_on_glasses(head: RenderedHead) -> None:
@@ -80,7 +105,7 @@ def put_on_glasses(head: RenderedHead) -> None:
     rim = np.column_stack([27 * np.cos(turn), 19 * np.sin(turn), 3 * np.cos(turn)])
     wires = [np.array([(-7, -36, -20), (7, -36, -20)], float)]
     for side in (-1, 1):
-        wires.append((rim + (34, -30, -16)) * (side, 1, 1))
+        wires.append(np.add(rim, (34, -30, -16)) * (side, 1, 1))
         wires.append(np.array([(60, -36, -13), (72, -36, -8), (80, -30, 95)]) * (side, 1, 1))
     bars = np.concatenate([np.stack([wire[:-1], wire[1:]], 1) for wire in wires])
     # Each bar is three crossed ribbons, so that it is thick from every side.

@@ -46,20 +46,19 @@ class MeshEngine(Engine):
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         network = self._finder.network
         self._tracks = {
-            face_id: Track(network, image, camera, 0.0, sighting)
+            face_id: Track(network, image, camera, 0.0, sighting.box)
             for face_id, sighting in enumerate(self._finder.find(image, camera, self._max_faces))
         }
         self._camera = None
         return self._faces(camera)
 
     def landmarks(self) -> dict[int, Array]:
-        return {i: track.points_px() for i, track in self._tracks.items() if track.visible}
+        return {i: track.points_px() for i, track in self._tracks.items()}
 
     def _faces(self, camera: Camera) -> list[Face]:
         return [
             to_face(face_id, track.pose, camera, track.confidence)
             for face_id, track in self._tracks.items()
-            if track.visible
         ]
 
     def _start_over(self, time_s: float) -> None:
@@ -84,8 +83,8 @@ class MeshEngine(Engine):
 
     def _welcome(self, image: Array, camera: Camera, box: Box) -> None:
         if len(self._tracks) < self._max_faces and not self._is_followed(box):
-            sighting = self._finder.network.look(image, camera, box)
+            sighting = self._finder.first_look(image, camera, box, self._lookout.turns)
             if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
-                track = Track(self._finder.network, image, camera, self._time_s, sighting)
+                track = Track(self._finder.network, image, camera, self._time_s, sighting.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track
                 self._lookout.note_found(track.box)

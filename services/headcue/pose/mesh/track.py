@@ -1,32 +1,178 @@
-"""One face, followed from frame to frame."""
+"""One face, followed from frame to frame until it is lost."""
+
+import math
+
+import numpy as np
 
 from headcue.arrays import Array
+from headcue.face.alignment import POSE, extrapolate, to_parameters, to_pose
 from headcue.face.average import average_face
-from headcue.face.fit import fit_pose
-from headcue.face.landmarks import LandmarkNetwork, Sighting
+from headcue.face.detector import Box
+from headcue.face.fit import HeadPose, fit_pose
+from headcue.face.landmarks import LandmarkNetwork, Sighting, box_around
+from headcue.face.pyramid import Pyramid
+from headcue.face.stills import MIN_PRESENCE
+from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
+from headcue.pose.mesh.cover import Cover
+from headcue.pose.mesh.follower import Fit, Follower, pyramid_at, shrink_factor
+from headcue.pose.mesh.fusion import Fusion, motion_deg, off_frontal_deg
+from headcue.pose.mesh.keyframe import KeyFrame
+from headcue.pose.mesh.schedule import Schedule
+from headcue.pose.mesh.sites import SPREADS, sites
+
+MOMENTUM = 0.65
+"""The share of the last frame's motion that is expected to go on."""
+FRESH_MISFIT = 0.11
+"""What is expected of the frame after a key frame."""
+LOST_MISFIT = 0.62
+MAX_ZOOM = 1.4
+MIN_CONTRAST = 0.5
+"""Alignment has failed if it fits worse, zooms more in a frame, or has faded the face away."""
+HOLD_S = 1.5
+HIDDEN_SHARE = 0.4
+"""A still face of which less than this share was left clear is held for this long once hidden."""
+OFF_CENTRE = 0.15
+"""In face sizes: the network is accurate only on a face that is this near its crop's centre."""
+PROFILE_DEG = 40.0
+BACK_OF_HEAD_DEG = 105.0
+"""Between these angles from frontal, alignment carries on where the network sees no face."""
+MAX_DOUBTS = 2.0
+PROFILE_DOUBT = 0.1
+"""Looks in a row that see no face, before it is given up. One at a profile counts this much."""
+MAX_DISAGREEMENT_DEG = 25.0
+"""On a frontal face, beyond this the network is right and alignment has gone astray."""
+BOX_MM = 165.0
 
 
 class Track:
-    visible = True
+    pose: HeadPose
+    confidence: float
+    _follower: Follower
+    _fit: Fit
+    _before: Array
+    """The parameters of the frame before the last."""
 
     def __init__(
-        self,
-        network: LandmarkNetwork,
-        image: Array,
-        camera: Camera,
-        time_s: float,
-        sighting: Sighting,
+        self, network: LandmarkNetwork, image: Array, camera: Camera, time_s: float, box: Box
     ):
+        """`box` is around the landmarks of a first, unmirrored look, and not a detector's."""
         self._network, self._camera = network, camera
-        self.box = sighting.box
-        self.follow(image, time_s)
+        self._mirror_next = True
+        self._time_s, self._elapsed_s = time_s, 1.0
+        self._restart(image, self._look(image, box))
 
-    def follow(self, image: Array, time_s: float) -> bool:
-        self._sighting = self._network.look(image, self._camera, self.box)
-        self.box, self.confidence = self._sighting.box, self._sighting.presence
-        self.pose = fit_pose(self._sighting, average_face().shape_mm, average_face().weights)[0]
-        return self.confidence > 0.5
+    @property
+    def box(self) -> Box:
+        right_x, _, _, right_y, *_, x, y, z = self._fit.parameters[:POSE].tolist()
+        scale, (axis_u, axis_v) = self._camera.focal_px / z, self._camera.centre_px
+        angle_rad = math.atan2(right_y, right_x)
+        return Box(axis_u + x * scale, axis_v + y * scale, BOX_MM * scale, angle_rad)
 
     def points_px(self) -> Array:
-        return self._sighting.points_px
+        """The landmarks of the network's last look, moved with the head."""
+        pose = to_pose(self._fit.parameters)
+        return self._camera.project(pose.to_camera(self._follower.key.landmarks_mm))
+
+    def follow(self, image: Array, time_s: float) -> bool:
+        """Whether the face is still there."""
+        last, elapsed_s = self._fit, time_s - self._time_s
+        momentum = 0.0 if last.cover.covered else MOMENTUM * min(elapsed_s / self._elapsed_s, 2.0)
+        self._time_s, self._elapsed_s = time_s, max(elapsed_s, 1e-3)
+        expected = extrapolate(self._before, last.parameters, momentum)
+        fit, pyramid = self._follower.fit(image, expected, last.cover)
+        if not fit.cover.covered and self._has_been_hidden(fit.cover):
+            return True
+        if _has_failed(fit, last):
+            return self._find_again(image)
+        self._before, self._fit, self._fit_s = last.parameters, fit, time_s
+        pose = to_pose(fit.parameters)
+        moved_deg = motion_deg(to_pose(last.parameters), pose)
+        turned_deg = motion_deg(self._follower.key.pose, pose)
+        if self._schedule.wants_key(time_s, turned_deg, fit.cover):
+            self._fusion.drift(turned_deg, fit.cover)
+            if not self._renew(image, pyramid):
+                return False
+        self.pose = self._fusion.show(to_pose(self._fit.parameters), moved_deg, elapsed_s)
+        return True
+
+    def _has_been_hidden(self, cover: Cover) -> bool:
+        last = self._fit.cover
+        little_left = max(cover.clear_share, last.clear_share) < HIDDEN_SHARE
+        return little_left and last.covered_and_still and self._time_s - self._fit_s < HOLD_S
+
+    def _look(self, image: Array, box: Box) -> Sighting:
+        mirror = average_face().mirror if self._mirror_next else None
+        self._mirror_next = not self._mirror_next
+        return self._network.look(image, self._camera, box, mirror)
+
+    def _look_squarely(self, image: Array) -> Sighting | None:
+        box = box_around(self.points_px())
+        sighting = self._look(image, box)
+        seen = sighting.box
+        off_centre = math.dist(seen[:2], box[:2]) > OFF_CENTRE * box.size_px
+        if off_centre and sighting.presence > MIN_PRESENCE:
+            sighting = self._look(image, seen)
+        return sighting if sighting.presence > MIN_PRESENCE else None
+
+    def _find_again(self, image: Array) -> bool:
+        if sighting := self._look_squarely(image):
+            self._restart(image, sighting)
+        return sighting is not None
+
+    def _restart(self, image: Array, sighting: Sighting) -> None:
+        self.pose, points_mm = fit_pose(sighting, average_face().shape_mm, average_face().weights)
+        self.confidence, self._doubts = sighting.presence, 0.0
+        self._fusion, self._schedule = Fusion(self.pose), Schedule(self._time_s)
+        self._set_key(image, None, self.pose, self.pose.to_head(points_mm), None)
+        self._before, self._fit_s = self._fit.parameters, self._time_s
+
+    def _renew(self, image: Array, pyramid: Pyramid) -> bool:
+        """Take a key frame, and say whether there is still a face."""
+        cover, landmarks_mm = self._fit.cover, self._follower.key.landmarks_mm
+        aligned = pose = to_pose(self._fit.parameters)
+        if self._schedule.wants_look(self._fusion.sd_deg):
+            if sighting := self._look_squarely(image):
+                seen, points_mm = fit_pose(
+                    sighting, average_face().shape_mm, average_face().weights
+                )
+                astray = angle_between_deg(seen.rotation, aligned.rotation) > MAX_DISAGREEMENT_DEG
+                if astray and not cover.covered and off_frontal_deg(seen) < PROFILE_DEG:
+                    self._restart(image, sighting)
+                    return True
+                pose = self._fusion.correct(aligned, seen, cover)
+                landmarks_mm = pose.to_head(points_mm)
+                self.confidence, self._doubts = sighting.presence, 0.0
+            else:
+                self.confidence, off_deg = MIN_PRESENCE, off_frontal_deg(aligned)
+                self._doubts += 1 if off_deg < PROFILE_DEG else PROFILE_DOUBT
+                if self._doubts >= MAX_DOUBTS or off_deg > BACK_OF_HEAD_DEG:
+                    return False
+        self._set_key(image, pyramid, pose, landmarks_mm, cover.clear if cover.covered else None)
+        was = to_pose(self._before)  # a correction is no motion: move the last frame's pose too
+        rotation = was.rotation @ aligned.rotation.T @ pose.rotation
+        was = HeadPose(rotation, was.position_mm - aligned.position_mm + pose.position_mm)
+        self._before = to_parameters(was, self._before[POSE:])
+        return True
+
+    def _set_key(
+        self,
+        image: Array,
+        pyramid: Pyramid | None,
+        pose: HeadPose,
+        landmarks_mm: Array,
+        clear: Array | None,
+    ) -> None:
+        step = shrink_factor(self._camera, pose)
+        if pyramid is None or step != self._follower.step:
+            pyramid = pyramid_at(image, self._camera, pose.position_mm, step)
+        clear = np.ones(len(sites().mobile), np.float32) if clear is None else clear
+        key = KeyFrame(pyramid, pose, landmarks_mm, clear)
+        self._follower = Follower(self._camera, key, step)
+        self._fit = Fit(key.parameters, Cover(clear, 0.0, 1.0, FRESH_MISFIT, FRESH_MISFIT))
+
+
+def _has_failed(fit: Fit, last: Fit) -> bool:
+    zoom, contrast = fit.parameters[11] / last.parameters[11], fit.parameters[POSE + len(SPREADS)]
+    plausible = 1 / MAX_ZOOM < zoom < MAX_ZOOM and contrast > MIN_CONTRAST
+    return not plausible or fit.cover.own_misfit > LOST_MISFIT

@@ -1,0 +1,93 @@
+"""Joining alignment, which is steady and drifts, with the network, which jitters and does not.
+
+This is a scalar Kalman filter on the rotation. Its corrections are let out only as fast as the
+head itself moves, so they neither delay a nod nor fake one.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.face.fit import HeadPose
+from headcue.geometry.angles import angle_between_deg
+from headcue.pose.mesh.cover import Cover
+
+NETWORK_SD_DEG = 1.8
+NETWORK_SD_GROWTH = 0.07
+COVERED_SD_DEG = 40.0
+"""The network's error on a frontal face, more per degree from frontal, and if wholly covered."""
+DRIFT_SHARE = 0.35
+MISFIT_DRIFT_DEG = 8.0
+"""Alignment's error between key frames: a share of the turn, and this times the misfit squared."""
+BLEND_SHARE = 0.8
+STILL_DEG = 0.15
+BLEND_DEG_S = 0.15
+"""A correction is shown at this share of the head's turn beyond `STILL_DEG` a frame, plus this."""
+POSITION_BLEND_S = 0.5
+NECK_MM = 200.0
+SURPRISE_SHARE = 0.5
+"""Alignment is taken to have erred by at least this share of its disagreement with the network."""
+
+
+class Fusion:
+    def __init__(self, first: HeadPose):
+        self.sd_deg = _network_sd_deg(first)
+        self._unshown_turn = np.zeros(3)
+        self._unshown_deg = 0.0
+        self._unshown_mm = np.zeros(3)
+
+    def drift(self, turned_deg: float, cover: Cover) -> None:
+        """Allow for alignment's error since the last key frame."""
+        misfit_deg = MISFIT_DRIFT_DEG * cover.own_misfit**2
+        self.sd_deg = math.hypot(self.sd_deg, DRIFT_SHARE * turned_deg, misfit_deg)
+
+    def correct(self, aligned: HeadPose, seen: HeadPose, cover: Cover) -> HeadPose:
+        """The best estimate, given the pose that the network has `seen`."""
+        seen_sd_deg = _network_sd_deg(seen) + COVERED_SD_DEG * cover.spoilt_share * cover.covered
+        if not cover.covered:
+            surprise_deg = angle_between_deg(aligned.rotation, seen.rotation)
+            self.sd_deg = max(self.sd_deg, SURPRISE_SHARE * surprise_deg)
+        gain = self.sd_deg**2 / (self.sd_deg**2 + seen_sd_deg**2)
+        self.sd_deg *= math.sqrt(1 - gain)
+        turn = gain * cv2.Rodrigues(aligned.rotation.T @ seen.rotation)[0].ravel()
+        self._unshown_turn += turn
+        self._unshown_deg = math.degrees(math.hypot(*self._unshown_turn))
+        self._unshown_mm += seen.position_mm - aligned.position_mm
+        return HeadPose(_turned(aligned.rotation, turn), seen.position_mm)
+
+    def show(self, estimate: HeadPose, moved_deg: float, elapsed_s: float) -> HeadPose:
+        """The pose to report, after the head has turned by `moved_deg` since the last frame."""
+        self._unshown_mm *= math.exp(-elapsed_s / POSITION_BLEND_S)
+        rotation = estimate.rotation
+        if self._unshown_deg:
+            shown_deg = BLEND_SHARE * max(moved_deg - STILL_DEG, 0) + BLEND_DEG_S * elapsed_s
+            kept = max(0.0, 1 - shown_deg / self._unshown_deg)
+            self._unshown_turn *= kept
+            self._unshown_deg *= kept
+            rotation = _turned(rotation, -self._unshown_turn)
+        return HeadPose(rotation, estimate.position_mm - self._unshown_mm)
+
+
+def motion_deg(before: HeadPose, after: HeadPose) -> float:
+    """The turn, or the turn about the neck that would shift the face as far, if that is more.
+
+    Alignment can miss much of a turn, when hair or shadows move with it, but never the shift.
+    """
+    shift_mm = math.dist(before.position_mm[:2].tolist(), after.position_mm[:2].tolist())
+    return max(angle_between_deg(before.rotation, after.rotation), math.degrees(shift_mm / NECK_MM))
+
+
+def off_frontal_deg(pose: HeadPose) -> float:
+    """The angle between where the face points and the camera."""
+    cosine = pose.rotation[:, 2] @ pose.position_mm / math.hypot(*pose.position_mm)
+    return math.degrees(math.acos(max(-1, min(cosine, 1))))
+
+
+def _network_sd_deg(seen: HeadPose) -> float:
+    return NETWORK_SD_DEG + NETWORK_SD_GROWTH * off_frontal_deg(seen)
+
+
+def _turned(rotation: Array, turn_rad: Array) -> Array:
+    return np.asarray(rotation @ cv2.Rodrigues(turn_rad)[0])

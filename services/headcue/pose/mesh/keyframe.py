@@ -1,0 +1,116 @@
+"""A key frame: the face's look, laid on the depth that the network saw in it."""
+
+import math
+
+import numpy as np
+
+from headcue.arrays import Array, kernel
+from headcue.face.alignment import Template, sample, to_parameters
+from headcue.face.fit import HeadPose
+from headcue.face.pyramid import Pyramid
+from headcue.pose.mesh.sites import CELL_SIDE, SPREADS, sites
+from headcue.pose.mesh.surface import off_the_rims, visibility
+
+POINTS_PER_CELL = (5, 2, 2)
+"""At each level, the sites with the steepest grey. More lowers jitter, and costs time."""
+SLACK_PX = (0.1, 0.27, 0.35)
+"""At each level, how far a point may be from where the model puts it."""
+NOISE_LEVELS = 0.6
+SHADING_SHARE = 0.012
+"""A point's grey may differ by these: the sensor's noise, and a share of the face's brightness."""
+_AT_REST = np.concatenate([np.zeros(len(SPREADS)), [1.0, 0.0, 0.0, 0.0]])
+"""No deformation, and the key frame's own light: gain, bias, and shading across and down."""
+
+
+class KeyFrame:
+    def __init__(self, pyramid: Pyramid, pose: HeadPose, landmarks_mm: Array, clear: Array):
+        """`landmarks_mm` (468, 3) are in head axes. Only `clear` (C,) cells will have a say."""
+        self.pose, self.landmarks_mm = pose, landmarks_mm
+        self.parameters = to_parameters(pose, _AT_REST)
+        self._pyramid, self._clear = pyramid, clear
+        self._points_mm = _on_mesh(landmarks_mm, sites().corners, sites().shares)
+        distance_mm = math.hypot(*pose.position_mm)
+        to_camera = pose.position_mm @ pose.rotation / -distance_mm
+        greys = sample(*pyramid[0], self._points_mm, self.parameters)
+        self._usable = visibility(self._points_mm, sites().normals, to_camera) * sites().weights
+        self._usable *= off_the_rims(greys, distance_mm / pyramid[0].view[0])
+        self._templates = {0: self._template(0, greys)}
+
+    def template(self, level: int) -> Template:
+        """Points are in rank order: the best of each cell, then the second best, and so on."""
+        if level not in self._templates:
+            greys = sample(*self._pyramid[level], self._points_mm, self.parameters)
+            self._templates[level] = self._template(level, greys)
+        return self._templates[level]
+
+    def _template(self, level: int, greys: Array) -> Template:
+        flat_tolerance = NOISE_LEVELS + SHADING_SHARE * max(float(greys[0].mean()), 0)
+        chosen = _choose(greys, self._usable, POINTS_PER_CELL[level])
+        template = Template(
+            *_gather(
+                chosen, self._points_mm, greys, self._usable, sites().normals,
+                sites().deformations_mm, flat_tolerance, SLACK_PX[level],
+            )
+        )  # fmt: skip
+        template.weights.reshape(-1, len(self._clear))[:] *= self._clear
+        return template
+
+
+@kernel
+def _on_mesh(vertices: Array, corners: Array, shares: Array) -> Array:
+    points = np.empty((3, len(corners)), np.float32)
+    for site in range(len(corners)):
+        a, b, c = (
+            np.uint32(corners[site, 0]),
+            np.uint32(corners[site, 1]),
+            np.uint32(corners[site, 2]),
+        )
+        for axis in range(3):
+            points[axis, site] = (
+                shares[site, 0] * vertices[a, axis]
+                + shares[site, 1] * vertices[b, axis]
+                + shares[site, 2] * vertices[c, axis]
+            )
+    return points
+
+
+@kernel
+def _choose(greys: Array, usable: Array, per_cell: int) -> Array:
+    """The `per_cell` sites of each cell that tell the most, in rank order."""
+    size = CELL_SIDE**2
+    cells = len(usable) // size
+    merit = usable * (greys[1] ** 2 + greys[2] ** 2)
+    chosen = np.empty(cells * per_cell, np.uint32)
+    for cell in range(cells):
+        for rank in range(per_cell):
+            best, most = cell * size, np.float32(-1)
+            for site in range(cell * size, (cell + 1) * size):
+                value = merit[np.uint32(site)]
+                best, most = (site, value) if value > most else (best, most)
+            merit[best], chosen[rank * cells + cell] = -1, best
+    return chosen
+
+
+@kernel
+def _gather(
+    chosen: Array, points_mm: Array, greys: Array, usable: Array, normals: Array,
+    deformations_mm: Array, flat_tolerance: float, slack_px: float,
+) -> tuple[Array, Array, Array, Array, Array, Array]:  # fmt: skip
+    """The fields of a `Template`."""
+    count, modes = len(chosen), deformations_mm.shape[1]
+    points, moves = np.empty((3, count), np.float32), np.empty((modes, 3, count), np.float32)
+    looks, gradients = np.empty((4, count), np.float32), np.empty((2, count), np.float32)
+    tolerances, weights = np.empty(count, np.float32), np.empty(count, np.float32)
+    for i in range(count):
+        site = chosen[i]
+        for axis in range(3):
+            points[axis, i] = points_mm[axis, site]
+            for mode in range(modes):
+                moves[mode, axis, i] = deformations_mm[site, mode, axis]
+        grey, along_u, along_v = greys[0, site], greys[1, site], greys[2, site]
+        looks[0, i], looks[1, i] = grey, 1
+        looks[2, i], looks[3, i] = grey * normals[site, 0], grey * normals[site, 1]
+        gradients[0, i], gradients[1, i] = along_u, along_v
+        tolerances[i] = np.sqrt(flat_tolerance**2 + slack_px**2 * (along_u**2 + along_v**2))
+        weights[i] = usable[site] * (grey >= 0)
+    return points, moves, looks, gradients, tolerances, weights

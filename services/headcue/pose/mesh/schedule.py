@@ -1,0 +1,59 @@
+"""When a face gets a new key frame, and when the network looks at it: what the engine costs.
+
+Aligning a frame costs 1, a key frame 2, and a look by the network 12.
+"""
+
+from headcue.pose.mesh.cover import Cover
+
+KEY_DEG = 8.0
+KEY_MISFIT = 0.27
+MIN_KEY_FRAMES = 2
+"""Either of the first two calls for a key frame, once the last is this old."""
+AGED_S = 1.5
+AGED_MISFIT = 0.1
+MAX_AGE_S = 10.0
+"""A key frame is renewed when it is aged and fits less well than this, and at last in any case."""
+UNCOVERED_S = 0.5
+"""Age alone renews none so soon after a cover, whose edge may still be there."""
+LOOK_SD_DEG = 4.0
+"""The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
+LOOK_SHARE = 0.2
+MAX_SAVED_LOOKS = 4.0
+"""However wild the motion, it looks at no more than this share of frames, beyond a few saved."""
+
+
+class Schedule:
+    def __init__(self, time_s: float):
+        self._time_s = self._key_s = self._look_s = time_s
+        self._covered_s = -MAX_AGE_S
+        self._frames_since_key = 0
+        self._saved_looks = 1.0
+
+    def wants_key(self, time_s: float, turned_deg: float, cover: Cover) -> bool:
+        """Ask once a frame. A yes is taken as done."""
+        self._time_s = time_s
+        self._frames_since_key += 1
+        self._saved_looks = min(self._saved_looks + LOOK_SHARE, MAX_SAVED_LOOKS)
+        if cover.covered:
+            self._covered_s = time_s
+        age_s, misfit = time_s - self._key_s, cover.own_misfit
+        aged = age_s > AGED_S and misfit > AGED_MISFIT and time_s - self._covered_s > UNCOVERED_S
+        worn = max(turned_deg / KEY_DEG, misfit / KEY_MISFIT)
+        if (
+            aged
+            or age_s > MAX_AGE_S
+            or worn > (1 if self._frames_since_key >= MIN_KEY_FRAMES else 2)
+        ):
+            self._key_s, self._frames_since_key = time_s, 0
+            return True
+        return False
+
+    def wants_look(self, sd_deg: float) -> bool:
+        """Ask once a key frame. A yes is taken as done."""
+        if self._saved_looks >= 1 and (
+            sd_deg > LOOK_SD_DEG or self._time_s - self._look_s > AGED_S
+        ):
+            self._saved_looks -= 1
+            self._look_s = self._time_s
+            return True
+        return False

@@ -1,0 +1,45 @@
+"""Finding a face that has jumped further than alignment reaches."""
+
+import math
+
+import numpy as np
+
+from headcue.arrays import Array, kernel
+from headcue.face.alignment import Template, to_pose
+from headcue.face.pyramid import Level
+
+SEARCH_MM = 50.0
+"""To each side. A camera that turns, or a low frame rate, moves a face this far in a frame."""
+
+
+def shifted_to_match(level: Level, template: Template, parameters: Array) -> Array:
+    """The parameters, moved across the picture to where the template matches best."""
+    points = to_pose(parameters).to_camera(template.points_mm.T)
+    pixels = points[:, :2] * (level.view[0] / points[:, 2:]) + level.view[1:]
+    mm_per_px = parameters[11] / level.view[0]
+    places = np.rint(pixels).astype(np.int64)
+    reach_px = math.ceil(SEARCH_MM / mm_per_px)
+    du, dv = _best_shift(level.image, places, template.looks[0], template.weights, reach_px)
+    shifted = parameters.copy()
+    shifted[9:11] += (du * mm_per_px, dv * mm_per_px)
+    return shifted
+
+
+@kernel
+def _best_shift(
+    image: Array, places: Array, greys: Array, weights: Array, reach: int
+) -> tuple[int, int]:
+    """The whole-pixel shift with the least absolute difference."""
+    side = 2 * reach + 1
+    costs = np.zeros((side, side), np.float32)
+    for i in range(len(greys)):
+        left, top = places[i, 0] - reach, places[i, 1] - reach
+        inside = 0 <= left <= image.shape[1] - side and 0 <= top <= image.shape[0] - side
+        if inside and weights[i] > 0:
+            grey, weight = greys[i], weights[i]
+            for row in range(side):
+                pixels, total = image[top + row, left:], costs[row]
+                for column in range(side):
+                    total[column] += weight * abs(pixels[column] - grey)
+    best = costs.argmin() if costs.any() else side * side // 2
+    return int(best % side - reach), int(best // side - reach)

@@ -1,0 +1,127 @@
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from headcue.bus.service import Now
+from headcue.config.settings import load_settings
+from headcue.errors import UserError
+from headcue.grabber.live import Live
+from headcue.grabber.playback import Playback, steady_reel
+from headcue.grabber.service import create
+from headcue.media.frames import to_image
+from support.command import refusal
+from support.stack import wait_until
+
+
+def grabber(**camera):
+    return create(load_settings(flags={f"camera.{key}": value for key, value in camera.items()}))
+
+
+def frames(service, count):
+    found = []
+    while len(found) < count and not service.finished:
+        found += [frame for _, frame in service.tick(Now(time.time(), time.monotonic()))]
+    return found
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for number in (1, 2, 10):
+        image = np.zeros((24, 32, 3), np.uint8)
+        image[:, :16] = number
+        cv2.imwrite(str(tmp_path / f"frame{number}.png"), image)
+    return str(tmp_path)
+
+
+def test_a_folder_is_played_in_counting_order_and_in_real_time(folder):
+    began = time.time()
+    service = grabber(source=folder, fps=2)
+    played = frames(service, 10)
+    assert [to_image(frame)[0, 0, 0] for frame in played] == [1, 2, 10]
+    assert [frame.time_s for frame in played] == [0, 0.5, 1]
+    assert began + 0.99 < played[-1].stamp <= time.time()
+    assert service.finished
+
+
+def test_a_loop_starts_its_times_again(folder):
+    times = [frame.time_s for frame in frames(grabber(source=folder, fps=50, loop=True), 12)]
+    assert len(times) == 12
+    assert max(times) <= 0.04
+
+
+def test_a_mirrored_source_is_put_right(folder):
+    image = to_image(frames(grabber(source=folder, mirrored=True), 1)[0])
+    assert (image[0, 0, 0], image[0, -1, 0]) == (0, 1)
+
+
+def test_a_file_waits_for_its_first_subscriber(folder):
+    service = grabber(source=folder, fps=100)
+    service.wanted = frozenset()
+    for _ in range(10):
+        assert not list(service.tick(Now(0, 0)))
+    service.wanted = {"camera.frame"}
+    assert frames(service, 1)[0].time_s == 0
+
+
+def test_the_demo_says_that_it_is_not_the_world():
+    (frame,) = frames(grabber(source="demo", hfov_deg=70), 1)
+    assert (frame.origin, frame.width, frame.height, frame.hfov_deg) == ("demo", 640, 480, 70)
+
+
+def test_a_slow_reader_of_a_file_skips_to_the_present():
+    source = Playback(lambda: steady_reel(lambda s: np.array(s), 100), loop=False)
+    source.next_shot(1)
+    time.sleep(0.5)
+    assert source.next_shot(1).time_s >= 0.39
+    assert source.skipped >= 38
+
+
+def test_a_slow_reader_of_a_camera_gets_the_newest_frame():
+    def feed():
+        for number in range(5):
+            yield None, lambda number=number: np.array(number)
+        raise UserError("unplugged")
+
+    feeds = iter([feed()])
+
+    def unplugged():
+        raise UserError("unplugged")
+
+    source = Live(lambda: next(feeds, None) or unplugged(), must_open=False)
+    wait_until(lambda: source.trouble)
+    assert (source.next_shot(1).image, source.skipped) == (4, 4)
+    assert source.next_shot(0.01) is None
+    source.close()
+
+
+def test_a_camera_that_vanishes_is_opened_again():
+    plugged = [True]
+
+    def feed():
+        while plugged[0]:
+            time.sleep(0.005)
+            yield None, lambda: np.zeros(1)
+        raise UserError("Camera 0 gives no pictures.")
+
+    source = Live(feed, must_open=True)
+    before = wait_until(lambda: source.next_shot(0.1))
+    plugged[0] = False
+    assert "no pictures" in wait_until(lambda: source.trouble)
+    plugged[0] = True
+    wait_until(lambda: source.trouble is None)
+    assert wait_until(lambda: source.next_shot(0.1)).time_s > before.time_s
+    source.close()
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("63", "Cannot open camera 63"),
+        ("/dev/null", "Cannot open camera /dev/null"),
+        ("absent.mp4", "No such file"),
+    ],
+)
+def test_a_missing_source_gets_one_line(source, cause):
+    assert cause in refusal("serve", "grabber", "--source", source)

@@ -1,0 +1,14 @@
+import pytest
+
+from headcue.bench.scan import ScanHead
+from headcue.face.person import SyntheticPerson
+
+
+@pytest.fixture(scope="session")
+def person():
+    return SyntheticPerson()
+
+
+@pytest.fixture(scope="session")
+def scan(data):
+    return ScanHead(data / "models3d/lee_perry_smith")
