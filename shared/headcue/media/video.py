@@ -95,9 +95,7 @@ def decode_pictures(container: InputContainer) -> Iterator[Picture]:
 def open_video(path: Path) -> InputContainer:
     try:
         # A playlist in a video's clothing may name other files, but nothing on the network.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except av.FFmpegError:
