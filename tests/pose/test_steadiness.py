@@ -4,16 +4,11 @@ import numpy as np
 import pytest
 
 from headcue.bench import scenes
-from headcue.bench.accuracy import Clip, errors_deg, load_biwi, run_engine
+from headcue.bench.accuracy import Clip, errors_deg, load_biwi
+from headcue.bench.accuracy import run_default_engine as follow
 from headcue.bench.figures import Bench
 from headcue.bench.scan import ScanHead
-from headcue.config.pose import PoseSettings
 from headcue.pose import PoseEstimator
-from headcue.pose.estimator import create_engine
-
-
-def follow(clip):
-    return run_engine(create_engine(PoseSettings()), clip)
 
 
 def nod_gain_and_lag(head, rate_hz):

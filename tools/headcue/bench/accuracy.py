@@ -10,12 +10,14 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.bench.figures import Bench
+from headcue.config.pose import PoseSettings
 from headcue.face.engine import Engine
 from headcue.files.table import read_table
 from headcue.geometry.angles import angle_between_deg, head_angles, head_rotation, nearest_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.video import read_video
 from headcue.messages.camera import DEFAULT_HFOV_DEG
+from headcue.pose.estimator import create_engine
 
 LOST_DEG = 20.0
 """What a lost frame counts as, and the most that any frame does."""
@@ -32,6 +34,16 @@ class Run(NamedTuple):
     """Of the first face in each frame."""
     cpu_ms: float
     """A frame."""
+
+    @property
+    def found_share(self) -> float:
+        return sum(rotation is not None for rotation in self.rotations) / len(self.rotations)
+
+    @property
+    def stray_deg(self) -> float:
+        """The furthest that any pose is from the first."""
+        first, *others = (rotation for rotation in self.rotations if rotation is not None)
+        return max(angle_between_deg(first, other) for other in others)
 
     @property
     def angles_deg(self) -> Array:
@@ -63,6 +75,10 @@ def run_engine(engine: Engine, clip: Clip, stills: bool = False) -> Run:
         cpu_s += time.process_time() - began_s
         rotations.append(head_rotation(*(getattr(faces[0], a) for a in _ANGLES)) if faces else None)
     return Run(rotations, 1000 * cpu_s / len(rotations))
+
+
+def run_default_engine(clip: Clip, stills: bool = False) -> Run:
+    return run_engine(create_engine(PoseSettings()), clip, stills)
 
 
 def without_offset(estimates: Sequence[Array | None], truth: Sequence[Array]) -> list[Array | None]:
