@@ -18,6 +18,9 @@ MIN_SWING_JITTERS = 3.5
 """The same floor in standard deviations of the pose's own jitter, if that is higher."""
 RETURN_SHARE = 0.25
 """The head must also have moved back by this share of its swing, or a look would match."""
+MAX_LOUDNESS = 1.3
+"""Motion more than this many times as fast as a prototype is scaled down before it is compared.
+Higher is nearer the paper, whose prototypes from conversation miss large, deliberate nods."""
 ACROSS_SHARE = 0.3
 """The floor is at least this share of the recent swing about the other axis."""
 JITTER_SAMPLES = 60
@@ -125,8 +128,14 @@ def _match(
     size = len(prototype_deg)
     result, result_lengths = np.full(len(slopes_deg), np.inf), np.zeros(len(slopes_deg), np.int64)
     lengths, runs = paths[0], paths[1]
+    loudest_deg = MAX_LOUDNESS * np.sqrt(np.mean(prototype_deg**2))
     for sample in range(len(slopes_deg)):
-        slope = slopes_deg[sample]
+        for i in range(size - 1):
+            window_deg[i] = window_deg[i + 1]
+        window_deg[-1] = slopes_deg[sample]
+        mean_deg, rms_deg, eligible = _survey(window_deg, floors_deg[sample])
+        gain = min(1.0, loudest_deg / max(rms_deg, 1e-9))
+        slope = gain * slopes_deg[sample]
         diagonal, diagonal_length = costs[0], lengths[0]
         costs[0], lengths[0], runs[0] = abs(slope - prototype_deg[0]), 1, 0
         for i in range(1, size):
@@ -137,21 +146,27 @@ def _match(
             if costs[i - 1] < best and runs[i - 1] > -MAX_RUN:
                 best, length, run = costs[i - 1], lengths[i - 1], min(runs[i - 1], 0) - 1
             costs[i], lengths[i], runs[i] = best + abs(slope - prototype_deg[i]), length, run
-        angle = squares = low = high = rise = fall = 0.0
-        for i in range(size):
-            window_deg[i] = window_deg[i + 1] if i + 1 < size else slope
-            angle += window_deg[i]
-            squares += window_deg[i] ** 2
-            low, high = min(low, angle), max(high, angle)
-            rise, fall = max(rise, angle - low), max(fall, high - angle)
-        swing = max(rise, fall)
-        if swing >= floors_deg[sample] and min(rise, fall) >= RETURN_SHARE * swing:
-            variance = squares / size - (angle / size) ** 2
-            result[sample] = costs[-1] / (size * np.sqrt(variance))
+        if eligible:
+            result[sample] = costs[-1] / (size * gain * np.sqrt(rms_deg**2 - mean_deg**2))
             result_lengths[sample] = lengths[-1]
             if result[sample] <= threshold:
                 costs[:] = np.inf
     return result, result_lengths
+
+
+@kernel
+def _survey(window_deg: Array, floor_deg: float) -> tuple[float, float, bool]:
+    """The mean and RMS of the slopes, and whether the head went there and back, and still moves."""
+    angle = squares = low = high = rise = fall = latest = 0.0
+    for slope in window_deg:
+        angle += slope
+        squares += slope**2
+        low, high = min(low, angle), max(high, angle)
+        rise, fall = max(rise, angle - low), max(fall, high - angle)
+        latest = max(0.8 * latest, abs(slope))
+    swing, rms = max(rise, fall), np.sqrt(squares / len(window_deg))
+    eligible = swing >= floor_deg and min(rise, fall) >= RETURN_SHARE * swing and latest > rms / 2
+    return angle / len(window_deg), rms, eligible
 
 
 @kernel

@@ -9,7 +9,7 @@ from headcue.nod.scorer import HOLD, TRIGGER
 
 QUIET_S = 0.28
 """A pause this long ends a gesture. Longer merges two gestures, shorter splits one."""
-SWING_SHARE = 0.15
+SWING_SHARE = 0.12
 """A turn back under this share of the whole range is tremor, and no half cycle."""
 
 

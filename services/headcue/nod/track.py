@@ -112,7 +112,7 @@ class Track:
         sizes_deg, stop = swings(list(accumulate(steps_deg, initial=0.0)))
         self._free_from[axis] = episode.first_sample + stop
         episode.end_s = self._resampler.time_s(episode.first_sample + stop - 1)
-        episode.cycles = len(sizes_deg) / 2
+        episode.cycles = max(len(sizes_deg) // 2, 1)
         episode.amplitude_deg = max(sizes_deg, default=0.0)
         return episode
 

@@ -56,36 +56,43 @@ def read_labels(path: Path) -> list[Label]:
     return sorted(labels, key=lambda label: label.start_s)
 
 
-def labelled_files(folder: Path, label_folder: Path | None = None) -> list[Labelled]:
-    """Each `NAME.labels.csv` in `label_folder`, paired with the `NAME.*` in `folder`.
+def labelled_files(
+    source: Path, labels: Path | None = None, annotated_first: bool = False
+) -> list[Labelled]:
+    """Each `NAME.labels.csv` or `NAME.eaf` under `labels`, with the `NAME.*` under `source`.
 
-    A file in place of `folder` is paired with the labels given, or those named after it.
+    An ELAN file also remembers what was annotated. That is used where no name matches or, with
+    `annotated_first`, wherever it still exists. `source` may be a single file.
     """
-    if folder.is_file():
-        place = label_folder or folder.parent
+    if source.is_file():
+        place = labels or source.parent
         if place.is_dir():
-            own = (path for path in _files(place) if _labelled_name(path) == folder.stem)
-            place = max(own, default=place / f"{folder.stem}.labels.csv")
-        return [Labelled(folder.stem, folder, place, read_labels(place))]
-    label_folder = label_folder or folder
-    candidates = [path for path in _files(folder) if _labelled_name(path) is None]
+            own = [p for p in place.iterdir() if _labelled_name(p) in (source.stem, source.name)]
+            place = max(own, default=place / f"{source.stem}.labels.csv")
+        return [Labelled(source.stem, source, place, read_labels(place))]
+    labels = labels or source
+    named: dict[Path, Path] = {}
+    # A table comes last and so wins: it is quicker than the video that it was made from.
+    for path in sorted(_files(source), key=lambda path: path.suffix.lower() == ".csv"):
+        if _labelled_name(path) is None:
+            named |= {path: path, path.with_suffix(""): path}
     pairs = {}
-    for path in _files(label_folder):
+    for path in _files(labels):
         if (name := _labelled_name(path)) is None:
             continue
-        matches = [
-            candidate for candidate in candidates if name in (candidate.stem, candidate.name)
-        ]
-        if not matches:
+        match = named.get(source / path.parent.relative_to(labels) / name)
+        if path.suffix.lower() == ".eaf" and (annotated_first or not match):
+            from headcue.corpus import elan
+
+            match = elan.source_of(path) or match
+        if match is None:
             raise UserError(
-                f"The labels in {path} match no file in {folder}. "
+                f"The labels in {path} match no file in {source}. "
                 f"Put {name}.csv there, or rename the labels."
             )
-        # A table is quicker than the video that it was made from.
-        source = min(matches, key=lambda match: match.suffix.lower() != ".csv")
-        pairs[name] = Labelled(name, source, path, read_labels(path))
+        pairs[match] = Labelled(match.stem, match, path, read_labels(path))
     if not pairs:
-        raise UserError(f"{label_folder} has no labels. Put NAME.labels.csv beside each NAME.csv.")
+        raise UserError(f"{labels} has no labels. Put NAME.labels.csv beside each NAME.csv.")
     return list(pairs.values())
 
 
@@ -112,10 +119,9 @@ def of_kind(labels: Sequence[Label], kind: str) -> list[Label]:
 
 
 def _files(folder: Path) -> list[Path]:
-    try:
-        return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-    except OSError as error:
-        raise UserError(f"Cannot list {folder}: {error.strerror}. Give a folder.") from None
+    if not folder.is_dir():
+        raise UserError(f"There is no folder {folder}. Check the path.")
+    return sorted(path for path in folder.rglob("[!.]*") if path.is_file())
 
 
 def _labelled_name(path: Path) -> str | None:

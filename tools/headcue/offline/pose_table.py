@@ -8,7 +8,7 @@ from pathlib import Path
 from headcue.errors import UserError
 from headcue.files.table import Row, read_table
 from headcue.geometry.angles import head_angles, head_rotation
-from headcue.messages.pose import FACE_COLUMNS, MAX_FACES, Face, Poses
+from headcue.messages.pose import FACE_COLUMNS, MAX_FACES, Poses
 from headcue.nod.detector import MAX_GAP_S
 
 OURS = ("time_s", "yaw_deg", "pitch_deg")
@@ -25,18 +25,19 @@ _OPENFACE_NAMES = {
     "x_mm": "pose_tx", "y_mm": "pose_ty", "z_mm": "pose_tz",
 }  # fmt: skip
 
-_FaceReader = Callable[[Row], Face | None]
+_Fields = dict[str, float]
+_FaceReader = Callable[[Row], _Fields | None]
 
 
 def read_pose_table(path: Path) -> Iterator[Poses]:
     """One message a frame, with `stamp` equal to `time_s`. Fields that the table lacks are 0."""
     rows, time_column, read_face = _open(path)
     frame_s: float | None = None
-    faces: dict[int, Face] = {}
+    faces: dict[float, _Fields] = {}
     stuck = sparse = frames = 0
     for row in rows:
         time_s, face = row.number(time_column), read_face(row)
-        if frame_s is not None and (time_s != frame_s or (face and face.face_id in faces)):
+        if frame_s is not None and (time_s != frame_s or (face and face["face_id"] in faces)):
             frames += 1
             stuck = stuck + 1 if time_s == frame_s else 0
             sparse += time_s - frame_s > MAX_GAP_S
@@ -47,15 +48,19 @@ def read_pose_table(path: Path) -> Iterator[Poses]:
                     f"{path}, line {row.line}: {time_column} moves on by {time_s - frame_s:g} a "
                     "frame. Give times in seconds, with decimals, for 5 or more frames a second."
                 )
-            yield Poses(stamp=frame_s, time_s=frame_s, faces=list(faces.values()))
+            yield _frame(frame_s, faces)
             faces = {}
         frame_s = time_s
         if face:
-            faces[face.face_id] = face
+            faces[face["face_id"]] = face
             if len(faces) > MAX_FACES:
                 raise row.error(f"one frame has more than {MAX_FACES} faces")
     if frame_s is not None:
-        yield Poses(stamp=frame_s, time_s=frame_s, faces=list(faces.values()))
+        yield _frame(frame_s, faces)
+
+
+def _frame(time_s: float, faces: dict[float, _Fields]) -> Poses:
+    return Poses.model_validate({"stamp": time_s, "time_s": time_s, "faces": [*faces.values()]})
 
 
 def _open(path: Path) -> tuple[Iterator[Row], str, _FaceReader]:
@@ -76,7 +81,7 @@ def _open(path: Path) -> tuple[Iterator[Row], str, _FaceReader]:
 def _our_reader(columns: list[str]) -> _FaceReader:
     optional = [name for name in columns if name not in OURS]
 
-    def read_face(row: Row) -> Face | None:
+    def read_face(row: Row) -> _Fields | None:
         yaw_deg, pitch_deg = row.optional_number("yaw_deg"), row.optional_number("pitch_deg")
         if yaw_deg is None or pitch_deg is None:
             return None
@@ -84,12 +89,12 @@ def _our_reader(columns: list[str]) -> _FaceReader:
         for name in optional:
             if (value := row.optional_number(name)) is not None:
                 fields[name] = value
-        return _face(row, fields)
+        return _checked(row, fields)
 
     return read_face
 
 
-def _openface_face(row: Row) -> Face | None:
+def _openface_face(row: Row) -> _Fields | None:
     angles = [row.optional_number(name) for name in OPENFACE[1:]]
     angles_deg = [math.degrees(angle) for angle in angles if angle is not None]
     if len(angles_deg) < 3 or row.optional_number("success") == 0:
@@ -103,12 +108,12 @@ def _openface_face(row: Row) -> Face | None:
     for name, column in _OPENFACE_NAMES.items():
         if (value := row.optional_number(column)) is not None:
             fields[name] = value
-    return _face(row, fields)
+    return _checked(row, fields)
 
 
-def _face(row: Row, fields: dict[str, float]) -> Face:
+def _checked(row: Row, fields: _Fields) -> _Fields:
     if fields["face_id"] % 1 or abs(fields["face_id"]) >= 2**53:
         raise row.error(f"face_id is {fields['face_id']:g}, which is not a whole number")
     if abs(fields["yaw_deg"]) > MAX_ANGLE_DEG or abs(fields["pitch_deg"]) > MAX_ANGLE_DEG:
         raise row.error("an angle is beyond a full turn (for no face, leave the angles empty)")
-    return Face.model_validate(fields)
+    return fields

@@ -1,4 +1,4 @@
-"""Landmarks become 136 features (Wall et al. 2017, III-A), and two angles become a pose."""
+"""Landmarks become 136 features (Wall et al. 2017, III-A), and angles become a pose."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
-from headcue.geometry.angles import head_angles, head_rotation
+from headcue.geometry.angles import Angles, head_angles, head_rotation
 from headcue.geometry.camera import Camera
 from headcue.pose.dlib_engine.landmarks import NOSE_ROOT, POINT_COUNT, eye_line, spread
 
@@ -45,16 +45,16 @@ class View(NamedTuple):
         points = turned[:, :2] / turned[:, 2:]
         return np.asarray(points.ravel() / spread(points))
 
-    def angles_deg(self, head_to_camera: Array) -> tuple[float, float]:
-        """The yaw and pitch that the SVRs should give for a head so turned."""
-        return head_angles(self.to_camera.T @ head_to_camera)[:2]
+    def angles_deg(self, head_to_camera: Array) -> Angles:
+        """The yaw, pitch and roll that the SVRs should give for a head so turned."""
+        return head_angles(self.to_camera.T @ head_to_camera)
 
-    def pose(self, yaw_deg: float, pitch_deg: float) -> HeadPose:
-        """With level eyes there is no roll in this view: all of it is in `to_camera`.
+    def pose(self, yaw_deg: float, pitch_deg: float, roll_deg: float) -> HeadPose:
+        """From angles in this view. Most of the roll is in `to_camera` already.
 
         The position is where a face of average size, so turned, lies best on the rays.
         """
-        rotation = self.to_camera @ head_rotation(yaw_deg, pitch_deg, 0.0)
+        rotation = self.to_camera @ head_rotation(yaw_deg, pitch_deg, roll_deg)
         shape_mm = average_face().shape_mm[list(IN_AVERAGE_FACE.values())] @ rotation.T
         rays = self.rays[list(IN_AVERAGE_FACE), :2]
         # Each point gives x - ray_x * z = 0 and the same in y, both linear in the position.

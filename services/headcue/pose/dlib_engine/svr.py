@@ -1,4 +1,8 @@
-"""The two support vector regressors (Wall et al. 2017, III-B), as plain arrays."""
+"""The support vector regressors (Wall et al. 2017, III-B), as plain arrays.
+
+The paper has one for yaw and one for pitch. A third mends the roll that the line through the
+eyes gives, since dlib misplaces the far eye of a turned face.
+"""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -13,19 +17,19 @@ from headcue.pose.dlib_engine.features import FEATURE_COUNT
 FORMAT = "headcue pose SVR"
 VERSION = 1
 SHIPPED = Path(__file__).with_name("svr.npz")
-ANGLES = ("yaw", "pitch")
+ANGLES = ("yaw", "pitch", "roll")
 
 
 class PoseSvr(NamedTuple):
     """Linear, so that the file holds no support vector: each of those is somebody's face."""
 
     weights: Array
-    """(2, 136) for yaw and pitch."""
+    """(3, 136) a row for each of `ANGLES`."""
     bias_deg: Array
-    """(2,)."""
+    """(3,)."""
 
     def predict(self, features: Array) -> Array:
-        """(..., 136) to (..., 2) yaw and pitch in degrees."""
+        """(..., 136) to (..., 3) degrees."""
         return np.asarray(features @ self.weights.T + self.bias_deg)
 
     def save(self, path: Path) -> None:
@@ -34,7 +38,7 @@ class PoseSvr(NamedTuple):
     @classmethod
     def load(cls, path: Path) -> "PoseSvr":
         arrays = load_model(path, FORMAT, VERSION, cls._fields)
-        for name, shape in zip(cls._fields, ((2, FEATURE_COUNT), (2,)), strict=True):
+        for name, shape in zip(cls._fields, ((3, FEATURE_COUNT), (3,)), strict=True):
             if arrays[name].shape != shape or arrays[name].dtype.kind != "f":
                 raise UserError(f"{path} is damaged: {name} has the wrong form. Train it again.")
         return cls(*(arrays[name] for name in cls._fields))

@@ -50,7 +50,7 @@ def gestures(
     from headcue.training.gestures.corpus import read_recording
 
     settings = settings_from(config, sets, {"nod.detector": detector and detector.value})
-    files = labelled_files(folder, labels)
+    files = labelled_files(folder, labels, annotated_first=True)
     inputs = [path for file in files for path in (file.path, file.label_path)]
     if sum(label.kind in KINDS for file in files for label in file.labels) < MIN_GESTURES:
         raise UserError(f"Fewer than {MIN_GESTURES} labels are of kind nod or shake. Label more.")

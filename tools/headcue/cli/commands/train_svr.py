@@ -23,7 +23,7 @@ def svr(
     config: Config = None,
     sets: Sets = None,
 ) -> None:
-    """Fit the dlib engine's yaw and pitch regressors."""
+    """Fit the dlib engine's regressors, from landmarks to angles."""
     from headcue.cli.progress import progress
     from headcue.files.output import whole_file
     from headcue.pose.dlib_engine.landmarks import Landmarker

@@ -28,6 +28,7 @@ RECORDED, REFILMED, CERTAIN = 16, 4, 8
 """Clips of each sort in a batch."""
 GYROSCOPE_SHARE = 0.12
 LEARNING_RATE = 6e-3
+DROPOUT = 0.08
 FALSE_A_MINUTE = 2.3
 """At sensitivity 0.5, each kind's threshold gives the best F1 within this many false alarms."""
 THRESHOLDS = np.arange(-1.0, 1.01, 0.05)
@@ -48,7 +49,7 @@ class Trainer:
         real = Gyroscope(gyroscope) if gyroscope else None
         clips = (
             real.clip(rng) if real and rng.random() < GYROSCOPE_SHARE else simulated_clip(rng)
-            for _ in range(min(8 * steps, 16_000))
+            for _ in range(min(12 * steps, 24_000))
         )
         self._certain = [example(clip, certain=True) for clip in clips]
         self._pretrained = self._descend(
@@ -69,6 +70,7 @@ class Trainer:
         return [self._certain[index] for index in rng.integers(len(self._certain), size=count)]
 
     def _descend(self, start: Weights, steps: int, batch: Callable[[], list[Example]]) -> Weights:
+        torch.manual_seed(0)
         weights = copy.deepcopy(start)
         optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
         for step in self._progress(range(steps)):
@@ -76,7 +78,7 @@ class Trainer:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(20 * share, 1 - share)
             inputs, *wanted = (torch.from_numpy(np.stack(x)) for x in zip(*batch(), strict=True))
             optimiser.zero_grad()
-            _loss(forward(weights, inputs), *wanted).backward()
+            _loss(forward(weights, inputs, DROPOUT), *wanted).backward()
             torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
             optimiser.step()
         return weights
@@ -92,7 +94,7 @@ def initial_weights() -> Weights:
     return {name: matrix.requires_grad_() for name, matrix in weights.items()}
 
 
-def forward(weights: Weights, inputs: Tensor) -> Tensor:
+def forward(weights: Weights, inputs: Tensor, dropout: float = 0) -> Tensor:
     """What `Network` computes, for (clips, samples, FEATURES) at once."""
 
     def multiply(name: str, vectors: Tensor) -> Tensor:
@@ -102,8 +104,15 @@ def forward(weights: Weights, inputs: Tensor) -> Tensor:
     for layer in range(LAYERS):
         delays = [tap << layer for tap in range(TAPS - 1, 0, -1)]
         taps = [functional.pad(state, (0, 0, delay, -delay)) for delay in delays]
-        state = state + functional.glu(multiply(str(layer), torch.cat([*taps, state], 2)))
+        state = state + _dropped(
+            functional.glu(multiply(str(layer), torch.cat([*taps, state], 2))), dropout
+        )
     return multiply("exit", state)
+
+
+def _dropped(values: Tensor, share: float) -> Tensor:
+    """Whole channels of a clip, since neighbouring samples would stand in for single ones."""
+    return values * functional.dropout(torch.ones(len(values), 1, CHANNELS), share)
 
 
 def _loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ def simulated_clip(rng: Generator) -> Clip:
     elif scene == "talking":
         # Speech moves the head a little, and a pose engine's reading of it more.
         jitter_deg = rng.uniform(0.01, 0.4)
-        wobble_deg = _drift(rng, rng.uniform(0.03, 0.1), rng.uniform(0.05, 0.25) + 2 * jitter_deg)
+        wobble_deg = _drift(rng, rng.uniform(0.03, 0.1), rng.uniform(0.05, 0.22) + 1.7 * jitter_deg)
         angles_deg += wobble_deg * (1, rng.uniform(0.3, 1))
     else:
         least_deg = max(5 * jitter_deg, 4 * sway_deg)
@@ -77,14 +77,14 @@ def _gesture(
 ) -> tuple[Array, Span]:
     slowest_hz, quickest_hz = TEMPO_HZ[axis]
     tempo_hz = log_uniform(rng, slowest_hz, min(quickest_hz, 0.42 * rate_hz))
-    if rng.random() < 0.3:
-        tempo_hz = rng.uniform(1.2, 3.5)
+    if rng.random() < 0.35:
+        tempo_hz = rng.uniform(0.8, min(quickest_hz, 0.42 * rate_hz))
     smallest_deg = max(SWING_DEG[axis][0], least_deg * max(tempo_hz / 3, 1 / tempo_hz, 1))
     largest_deg = min(SWING_DEG[axis][1], TOP_SPEED_DEG_S / np.pi / tempo_hz)
     swing_deg = log_uniform(rng, smallest_deg, max(largest_deg, smallest_deg))
     # One turn and back is a glance, so a shake needs a third stroke.
     strokes = 2 + axis + int(rng.exponential(1 + tempo_hz)) + 30 * (rng.random() < 0.04)
-    if rng.random() < 0.15:  # the smallest are the hardest, so they get more practice
+    if rng.random() < 0.22:  # the smallest are the hardest, so they get more practice
         swing_deg = smallest_deg * rng.uniform(1, 1.8)
     if rng.random() < 0.45:
         path_deg, end_s, turns_s = _waves(rng, start_s, tempo_hz, max(strokes, 2 + 2 * axis))

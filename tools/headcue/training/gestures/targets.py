@@ -12,14 +12,19 @@ TRAINED_OUTPUTS = OUTPUTS + 3
 """Three more, used in training only: whether this is inside a nod, a shake, another movement."""
 TRIGGER, HOLD, AGE, INSIDE = 0, 2, 4, 6
 
-WAIT_S = 0.18
-"""Nothing is asked of the trigger this early in a label. Longer is surer, and later."""
-LINGER_S = 0.28
+WAIT_S = (0.22, 0.3)
+"""Nothing is asked of the trigger this early in a nod, and a shake. Longer is surer, and later."""
+LINGER_S = 0.32
 """The trigger is still asked for this long after a label, since that still counts as a hit."""
+OVERHOLD_S = 0.15
+"""The hold outlasts a label by this, so that a lull splits no gesture. More merges neighbours."""
 TYPICAL_SAMPLES = 12
 """Longer labels weigh less a sample, because each gesture counts once whatever its length."""
+LABEL_WEIGHTS = (1.1, 1.7)
+"""Of labelled nods and shakes. These put the best thresholds for conversation near even odds,
+which is where simulated gestures are best told apart too."""
 CERTAIN_WEIGHT = 2.0
-"""Of a false trigger in motion that is known to hold no gesture, against one in conversation."""
+"""Of the trigger in motion whose truth is known, against that in conversation."""
 HOLD_WEIGHT, AGE_WEIGHT, INSIDE_WEIGHT = 0.4, 0.1, 1.0
 MAX_AGE_S = 2.5
 
@@ -50,7 +55,7 @@ def example(clip: Clip, certain: bool) -> Example:
         if axis == OTHER:
             continue
         if sure_s is None:
-            wanted = _between(max(start_s, 0) + WAIT_S, end_s + LINGER_S)
+            wanted = _between(max(start_s, 0) + WAIT_S[axis], end_s + LINGER_S)
         else:
             seen_s = sure_s if start_s >= 0 else 1.5 * (sure_s - start_s)
             wanted = _between(seen_s, end_s + 0.12 if seen_s < end_s + 0.1 else seen_s)
@@ -58,8 +63,9 @@ def example(clip: Clip, certain: bool) -> Example:
             weights[_between(end_s, end_s + 0.12), HOLD + axis] = 0
         length = max(wanted.stop - wanted.start, 1)
         targets[wanted, TRIGGER + axis] = 1
-        weights[wanted, TRIGGER + axis] = (TYPICAL_SAMPLES / length) ** 0.75
-        targets[_between(start_s, end_s), HOLD + axis] = 1
+        weight = CERTAIN_WEIGHT if certain else LABEL_WEIGHTS[axis]
+        weights[wanted, TRIGGER + axis] = weight * (TYPICAL_SAMPLES / length) ** 0.7
+        targets[_between(start_s, end_s + (0 if certain else OVERHOLD_S)), HOLD + axis] = 1
         ages_s = _NOW_S[wanted] - max(start_s, 0)
         targets[wanted, AGE + axis] = np.log(ages_s.clip(0.04))
         weights[wanted, AGE + axis] = AGE_WEIGHT * (ages_s < MAX_AGE_S)

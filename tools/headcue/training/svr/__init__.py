@@ -1,1 +1,1 @@
-"""Training the dlib engine's two SVRs."""
+"""Training the dlib engine's SVRs."""

@@ -15,6 +15,8 @@ SMALL_FACE_PX = (45.0, 110.0)
 """The sizes that degraded copies are blurred to. Smaller favours far faces over near ones."""
 MAX_NOISE = 6.0
 """The SD of a degraded copy's noise, in grey levels."""
+RELIABLE_SCORE = 0.0
+"""dlib's own threshold. As in the paper, faces that it does not reliably detect are left out."""
 _MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
@@ -22,13 +24,13 @@ class Samples(NamedTuple):
     features: Array
     """(N, 136)."""
     angles_deg: Array
-    """(N, 2) yaw and pitch, against the viewing ray."""
+    """(N, 3) yaw, pitch and roll, against the viewing ray."""
     people: Array
     """(N,) names."""
 
 
 def collect(pictures: Iterable[Picture], landmarker: Landmarker) -> Samples:
-    """Each picture as it is, and mirrored and degraded. As in the paper, dlib must see the face."""
+    """Each picture as it is, and mirrored and degraded."""
     random = np.random.default_rng(0)
     features, angles_deg, people = [], [], []
     for picture in pictures:
@@ -38,14 +40,18 @@ def collect(pictures: Iterable[Picture], landmarker: Landmarker) -> Samples:
         posed = posed._replace(image=cv2.cvtColor(posed.image, cv2.COLOR_BGR2GRAY))
         for copy in (posed, _degraded(_mirrored(posed), random)):
             marks = landmarker.look(copy.image, copy.box)
-            if marks is None or not marks.box.overlaps(copy.box):
-                break
+            if (
+                marks is None
+                or marks.box.score < RELIABLE_SCORE
+                or not marks.box.overlaps(copy.box)
+            ):
+                continue
             view = View.of(marks.points_px, copy.camera)
             features.append(view.features())
             angles_deg.append(view.angles_deg(copy.rotation))
             people.append(picture.person)
     return Samples(
-        np.reshape(features, (-1, FEATURE_COUNT)), np.reshape(angles_deg, (-1, 2)), np.array(people)
+        np.reshape(features, (-1, FEATURE_COUNT)), np.reshape(angles_deg, (-1, 3)), np.array(people)
     )
 
 

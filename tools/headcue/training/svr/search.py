@@ -14,7 +14,7 @@ from headcue.pose.dlib_engine.svr import ANGLES, PoseSvr
 from headcue.training.svr.samples import Samples
 
 FOLDS = 3
-GRID = {"C": [0.003, 0.01, 0.03, 0.09, 0.3, 1.0], "epsilon": [1.0, 2.0, 3.5]}
+GRID = {"C": [0.01, 0.03, 0.09, 0.3, 1.0, 3.0], "epsilon": [1.0, 2.0, 3.5]}
 """epsilon is the error that costs nothing, in degrees. The paper chose C 0.09, and 3 or 3.5."""
 BIN_DEG = 5.0
 MIN_SAMPLES = 30
@@ -55,10 +55,12 @@ def evenly_spread(angles_deg: Array) -> Array:
 
 def _train(samples: Samples, angle: str) -> tuple[Array, float, Choice]:
     angles_deg = samples.angles_deg[:, ANGLES.index(angle)]
-    range_deg = np.ptp(np.percentile(angles_deg, (5, 95)))
+    # What the eye line leaves of the roll is small, and grows with the yaw.
+    spread_deg = samples.angles_deg[:, 0] if angle == "roll" else angles_deg
+    range_deg = np.ptp(np.percentile(spread_deg, (5, 95)))
     if range_deg < MIN_RANGE_DEG:
         raise UserError(f"The {angle} varies by only {range_deg:.0f}°. Add pictures that vary it.")
-    kept = evenly_spread(angles_deg)
+    kept = evenly_spread(spread_deg)
     features, angles_deg, people = samples.features[kept], angles_deg[kept], samples.people[kept]
     people_count = len(set(people))
     if people_count < FOLDS:
@@ -79,5 +81,5 @@ def _train(samples: Samples, angle: str) -> tuple[Array, float, Choice]:
         best = search.fit(inputs, targets).best_estimator_
         errors_deg = cross_val_predict(best, inputs, targets, cv=folds) - targets
     weights = best.coef_ / scale
-    choice = Choice(angle, people_count, len(kept), best.C, best.epsilon, errors_deg.std())
+    choice = Choice(angle, people_count, len(kept), best.C, best.epsilon, float(errors_deg.std()))
     return weights, best.intercept_[0] + mean_deg - weights @ mean, choice

@@ -1,0 +1,139 @@
+"""`headcue detect`, `score` and `train gestures`, and the files between them."""
+
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from headcue.config.settings import Settings
+from headcue.corpus import elan
+from headcue.errors import UserError
+from headcue.messages.gesture import GESTURE_COLUMNS
+from headcue.nod import storage
+from headcue.offline.labels import labelled_files, read_labels
+from headcue.training.gestures.corpus import read_recording
+from headcue.training.gestures.recipes import DtwRecipe, leave_one_person_out
+from support.command import refusal, succeeds
+from support.motion import conversation, kinds, settings, write_conversation
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def overall(report):
+    """Labels, hits and false alarms, for nods and then for shakes."""
+    lines = [line.split() for line in report.splitlines() if line.startswith("overall")]
+    return [tuple(map(int, line[1:4])) for line in lines]
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for seed, name in enumerate(["ann_1", "ann_2", "bo"]):
+        write_conversation(tmp_path / "corpus", name, seed=seed)
+    return tmp_path / "corpus"
+
+
+def test_detected_events_are_written_drawn_and_scored(corpus, tmp_path):
+    events, picture = tmp_path / "bo.csv", tmp_path / "bo.png"
+    succeeds("detect", corpus / "bo.csv", "-o", events, "--plot", picture)
+    assert tuple(rows(events)[0]) == GESTURE_COLUMNS
+    assert len(Image.open(picture).getcolors(10**6)) > 50
+    assert overall(succeeds("score", events, corpus)) == [(5, 5, 0), (4, 4, 0)]
+
+
+def test_a_folder_of_poses_is_scored_by_person_with_a_curve(corpus, tmp_path):
+    report = succeeds("score", corpus, "--plot", tmp_path / "curve.svg")
+    assert [line.split()[:2] for line in report.splitlines()[1:3]] == [["ann", "10"], ["bo", "5"]]
+    assert overall(report) == [(15, 15, 0), (12, 12, 0)]
+    assert "precision" in (tmp_path / "curve.svg").read_text()
+
+
+def test_detect_never_writes_over_its_input(corpus):
+    assert "also an input" in refusal("detect", corpus / "bo.csv", "-o", corpus / "bo.csv")
+
+
+def test_corrected_elan_files_lead_back_to_the_poses_that_were_annotated(corpus, tmp_path):
+    out = tmp_path / "out"
+    out.mkdir()
+    labels = [label._replace(face_id=0) for label in read_labels(corpus / "bo.labels.csv")]
+    places = {"first_s": 0, "source": corpus / "bo.csv", "video": None, "folder": out}
+    (out / "bo.eaf").write_bytes(elan.render(labels, [0], [], **places))
+    (out / "bo.csv").write_text("kind,detected_s\n")
+    (to_score,), (to_train,) = (labelled_files(out, annotated_first=x) for x in (False, True))
+    assert to_score.path == out / "bo.csv"
+    assert to_train.path.samefile(corpus / "bo.csv")
+    assert [label.kind for label in to_train.labels] == [label.kind for label in labels]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("cy", "kind,start_s,end_s\nnod,1,2\n", "match no file"),
+        ("bo", "kind,start_s,end_s,face_id\nnod,1,2,5\n", "face 5, which .* never shows"),
+        ("bo", "kind,start_s,end_s\nnod,1000,2000\n", "are in seconds"),
+        ("bo", "kind,start_s,end_s\nnod,2,1\n", "line 2: end_s is before"),
+    ],
+)
+def test_labels_that_match_no_track_are_refused(corpus, name, text, message):
+    (corpus / f"{name}.labels.csv").write_text(text)
+    with pytest.raises(UserError, match=message):
+        [read_recording(file, Settings()) for file in labelled_files(corpus)]
+
+
+@pytest.mark.parametrize(
+    ("detector", "change"),
+    [
+        ("learned", {"layers": np.zeros((6, 3, 3))}),
+        ("learned", {"thresholds": np.array(["a", "b"])}),
+        ("learned", {"detector": np.array("dtw")}),
+        ("dtw", {"thresholds": np.zeros(3)}),
+        ("dtw", {"axes": np.zeros(1)}),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, detector, change):
+    np.savez(tmp_path / "m.npz", **dict(np.load(storage.SHIPPED / f"{detector}.npz")) | change)
+    with pytest.raises(UserError, match="damaged"):
+        storage.load(settings(model=tmp_path / "m.npz").nod)
+
+
+def test_prototypes_and_thresholds_owe_nothing_to_the_person_left_out(corpus):
+    *ann, bo = (read_recording(file, Settings()) for file in labelled_files(corpus))
+    with_bo, without = (DtwRecipe(known, 0.8).fit(ann) for known in ([*ann, bo], ann))
+    for name, model in with_bo.items():
+        for ours, theirs in zip(model.prototypes, without[name].prototypes, strict=True):
+            assert np.array_equal(ours.slopes_deg, theirs.slopes_deg)
+            assert np.array_equal(ours.thresholds, theirs.thresholds)
+
+
+def test_each_person_is_scored_by_a_fit_to_the_others(corpus):
+    class Spy:
+        def fit(self, recordings):
+            fitted.append({recording.person for recording in recordings})
+            return {"shipped": storage.load(Settings().nod)}
+
+    fitted, recordings = [], [read_recording(file, Settings()) for file in labelled_files(corpus)]
+    assert leave_one_person_out(Spy(), recordings)["shipped"].overall("nod").labels == 15
+    assert fitted == [{"bo"}, {"ann"}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [("--detector", "dtw", "--recall", 0.95), ("--steps", 80)])
+def test_a_trained_detector_finds_a_new_persons_gestures(corpus, tmp_path, options):
+    report = succeeds("train", "gestures", corpus, "-o", tmp_path / "m.npz", *options)
+    assert all(hits >= labels / 2 for labels, hits, _ in overall(report))
+    assert len(overall(report)) >= 2
+    poses, labels = conversation(seed=9)
+    assert kinds(poses, model=tmp_path / "m.npz", sensitivity=0.6) == [x[0] for x in labels]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["aslearn_nod", "aslearn_shake", "ukgebaerden_nod"])
+def test_real_answers_give_one_event_of_the_right_kind(data, tmp_path, name):
+    succeeds("detect", data / f"videos/answers/{name}.mp4", "-o", tmp_path / "events.csv")
+    (label,) = read_labels(data / f"videos/answers/{name}.labels.csv")
+    (event,) = rows(tmp_path / "events.csv")
+    assert event["kind"] == label.kind
+    assert label.start_s <= float(event["detected_s"]) <= label.end_s + 0.5

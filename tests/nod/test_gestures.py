@@ -1,0 +1,104 @@
+"""What counts as a nod or a shake, with the shipped models."""
+
+import numpy as np
+import pytest
+
+from headcue.face.performance import ACTS, LENGTH_S, angles_at
+from headcue.geometry.angles import head_angles, head_rotation
+from headcue.offline.labels import read_labels
+from headcue.offline.pose_table import read_pose_table
+from support.motion import conversation, detected, frames, kinds, moving, swinging, times
+
+both_detectors = pytest.mark.parametrize("detector", ["learned", "dtw"])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("start_s", [0.1, 3])
+@pytest.mark.parametrize(
+    ("size_deg", "tempo_hz"), [(2, 1.5), (2, 3), (3, 6), (10, 0.5), (10, 2), (40, 0.5), (40, 2)]
+)
+def test_nods_of_every_size_and_tempo_are_found_once(size_deg, tempo_hz, start_s, sign):
+    t = times(start_s + 3 / tempo_hz + 2)
+    pitch = swinging(t, start_s, sign * size_deg, tempo_hz, cycles=3)
+    (nod,) = detected(frames(t, pitch=pitch))
+    assert nod.kind == "nod"
+    assert start_s < nod.detected_s < start_s + 3 / tempo_hz + 0.5
+
+
+@pytest.mark.parametrize("rate_hz", [10, 15, 30, 60])
+def test_gestures_are_measured_alike_at_any_frame_rate(rate_hz):
+    t = times(9, rate_hz)
+    found = detected(frames(t, swinging(t, 5, 20, 1.5, 2), swinging(t, 1, 12, 1.5, 3)))
+    assert [(g.kind, g.cycles) for g in found] == [("nod", 3), ("shake", 2)]
+    spans_s = [time_s for g in found for time_s in (g.start_s, g.end_s)]
+    assert spans_s == pytest.approx([1, 3, 5, 6.33], abs=0.3)
+    assert [g.amplitude_deg for g in found] == pytest.approx([12, 20], rel=0.1)
+
+
+@both_detectors
+def test_uninterrupted_nodding_is_one_gesture(detector):
+    t = times(24)
+    (nod,) = detected(frames(t, pitch=swinging(t, 1, cycles=40)), detector=detector)
+    assert nod.cycles == pytest.approx(40, abs=1)
+
+
+@pytest.mark.parametrize("prototypes", ["clustered", "single"])
+def test_dtw_tells_nods_from_shakes(prototypes):
+    poses, labels = conversation()
+    assert kinds(poses, detector="dtw", prototypes=prototypes) == [label[0] for label in labels]
+
+
+@both_detectors
+@pytest.mark.parametrize("jitter_deg", [0, 0.05, 0.3, 0.75])
+def test_jitter_is_no_gesture(detector, jitter_deg):
+    assert kinds(frames(times(120), jitter_deg=jitter_deg), detector=detector) == []
+
+
+@both_detectors
+@pytest.mark.parametrize("size_deg", [8, 30, -20])
+@pytest.mark.parametrize("length_s", [0.3, 1.2])
+def test_a_look_that_stays_is_no_gesture(detector, size_deg, length_s):
+    t = times(10)
+    poses = frames(t, moving(t, 6, size_deg, length_s), moving(t, 1, size_deg, length_s))
+    assert kinds(poses, detector=detector) == []
+
+
+def test_walking_is_no_gesture():
+    t = times(30)
+    assert kinds(frames(t, 1.5 * np.sin(np.pi * 1.8 * t), np.sin(2 * np.pi * 1.8 * t))) == []
+
+
+@both_detectors
+@pytest.mark.parametrize("camera", [(0, 45, 0), (0, 0, 90), (0, 0, 180)])
+def test_motion_is_taken_about_the_heads_own_axes(detector, camera):
+    """A high camera, one on its side, and one upside down."""
+    t = times(12)
+    yaw = moving(t, 1, 50, 0.6) - moving(t, 3, 100, 0.7) + moving(t, 5, 50, 0.6)
+    turns = zip(yaw, swinging(t, 9), strict=True)
+    seen = [head_angles(head_rotation(*camera) @ head_rotation(y, p, 0)) for y, p in turns]
+    (nod,) = detected(frames(t, *np.transpose(seen)), detector=detector)
+    assert nod.kind == "nod"
+    assert nod.detected_s > 9
+
+
+def test_the_demo_is_read_as_it_is_scripted():
+    t = times(LENGTH_S)
+    assert kinds(frames(t, *np.transpose([angles_at(x) for x in t]))) == [a.kind for a in ACTS]
+
+
+@both_detectors
+def test_sensitivity_finds_more(data, detector):
+    poses = list(read_pose_table(data / "nomco/F3_with_M5.csv"))
+    low, usual, high = (
+        len(kinds(poses, detector=detector, sensitivity=s)) for s in (0.1, 0.5, 0.7)
+    )
+    assert low < usual < high
+
+
+@pytest.mark.parametrize("every", [1, 2, 3])
+@pytest.mark.parametrize("name", ["slow_nods", "slow_shakes"])
+def test_real_slow_gestures_give_one_event_each(data, name, every):
+    found = detected(list(read_pose_table(data / f"motion/{name}.csv"))[::every])
+    labels = read_labels(data / f"motion/{name}.labels.csv")
+    assert [gesture.kind for gesture in found] == [label.kind for label in labels]
+    assert all(x.start_s < g.detected_s < x.end_s for g, x in zip(found, labels, strict=True))
