@@ -26,6 +26,9 @@ BEAT_S = 0.5
 """Between heartbeats, and between recaps."""
 NO_BROKER_S = 5.0
 """A broker that is missing for this long is worth a line in the log."""
+HEAP_BLOCK_BYTES = 30 * 2**20
+"""Once it has freed a block this large, glibc reuses memory for smaller ones. Until then it maps
+fresh pages for every frame, which costs more than finding the pose."""
 STANDING_BY = "Another copy is at work, so this one stands by. Stop the one that you do not want."
 
 log = logging.getLogger(__name__)
@@ -54,6 +57,7 @@ class Runner:
 
     def run(self, lifeline_fd: int | None = None) -> None:
         """Until SIGINT, SIGTERM, the service's own end, or the end of the file `lifeline_fd`."""
+        bytes(HEAP_BLOCK_BYTES)
         woken_fd, wake_fd = os.pipe()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: os.write(wake_fd, b"!"))

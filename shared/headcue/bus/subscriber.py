@@ -72,7 +72,10 @@ class Subscriber:
         arrived: list[Parts] = []
         socket = self.sockets.get(lane)
         while socket is not None and len(arrived) < BATCH and has_message(socket):
-            arrived.append([part.buffer for part in socket.recv_multipart(copy=False)])
+            if lane == "frames":
+                arrived.append([part.buffer for part in socket.recv_multipart(copy=False)])
+            else:  # small enough that a copy is the cheaper
+                arrived.append(socket.recv_multipart())
         return arrived
 
     def _decoded(self, arrived: Iterable[Parts]) -> list[Out]:

@@ -13,6 +13,7 @@ from headcue.errors import USER_ERROR_STATUS, UserError
 def main() -> None:
     # The matrices here are small: BLAS's pool of threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them slows every start
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
     try:

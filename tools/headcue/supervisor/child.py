@@ -15,6 +15,9 @@ LAST_RESTART_S = 10.0
 """The pause doubles up to this while a service keeps crashing, so that it burns no CPU."""
 RECOVERED_S = 5.0
 """A service that lived this long is started again without a pause."""
+HUNG_S = 30.0
+"""A service with no heartbeat for this long is killed. It may have been compiling, so the next
+one gets twice as long."""
 STOP_S = 5.0
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,7 @@ class Child:
         self.was_ready = False
         self._environment = settings.environment()
         self._step = Step.IMPORT
+        self._patience_s = HUNG_S
         self._started_s = 0.0
         self._pause_s = FIRST_RESTART_S
         self._restart_at_s: float | None = None
@@ -76,6 +80,14 @@ class Child:
             self.restarts += 1
             self._start()
 
+    def note_silence(self, seconds: float) -> None:
+        if self.silent_s is not None:
+            self.silent_s += seconds
+            if self.silent_s > self._patience_s:
+                log.warning("%s has not answered for %g s.", self.name, self._patience_s)
+                self._patience_s *= 2
+                self._kill()
+
     def ask_to_stop(self) -> None:
         if self.process and self.process.stdin:
             self.process.stdin.close()
@@ -86,9 +98,9 @@ class Child:
             try:
                 self.process.wait(STOP_S)
             except subprocess.TimeoutExpired:
-                self.kill()
+                self._kill()
 
-    def kill(self) -> None:
+    def _kill(self) -> None:
         if self.process:
             self.process.kill()
             self.process.wait()

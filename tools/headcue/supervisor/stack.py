@@ -1,6 +1,5 @@
 """Starts the services, keeps them running, and stops them in order."""
 
-import logging
 import math
 import signal
 import threading
@@ -8,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from headcue.bus.health import SILENT_S
 from headcue.client import Client, Event
 from headcue.config.settings import Settings
 from headcue.errors import USER_ERROR_STATUS
@@ -19,12 +19,8 @@ DRAIN_S = 0.3
 """Time for what a stopped stage has sent to pass through the next."""
 START_S = 180.0
 """How long a service is waited for. A first start on a small machine compiles for minutes."""
-HUNG_S = 30.0
-"""A service with no heartbeat for this long is killed. Less would catch one that compiles."""
 POSE_PATH = ("grabber", "pose", "nod")
-"""These start before the rest, which would otherwise take their CPU time."""
-
-log = logging.getLogger(__name__)
+"""With a live source these start before the rest, which would otherwise take their CPU time."""
 
 
 class Stack:
@@ -62,10 +58,11 @@ class Stack:
         # would join whatever has them. A file plays last, so that no stage misses its beginning.
         held = {"grabber"} if self._settings.camera.kind in ("files", "demo") else set()
         self._allow(["broker"], Step.RUN)
-        self._allow(POSE_PATH, Step.IMPORT)
+        first = self._children.keys() if held else set(POSE_PATH)
+        self._allow(first, Step.IMPORT)
         self._await(["broker"])
-        self._allow(POSE_PATH, Step.CREATE)
-        for group in (set(POSE_PATH) - held, self._children.keys() - held, held):
+        self._allow(first, Step.CREATE)
+        for group in (first - held, self._children.keys() - held, held):
             self._allow(group, Step.RUN)
             self._await(group)
 
@@ -106,12 +103,9 @@ class Stack:
         # Rounds are counted, not time: this process may have been suspended. And while the
         # broker is silent, so is everyone.
         broker = self._children.get("broker")
-        heard = broker and broker.silent_s is not None and broker.silent_s < HUNG_S / 10
-        if child.silent_s is not None and (heard or child is broker):
-            child.silent_s += WATCH_S
-            if child.silent_s > HUNG_S:
-                log.warning("%s has not answered for %g s.", child.name, HUNG_S)
-                child.kill()
+        heard = broker and broker.silent_s is not None and broker.silent_s < SILENT_S
+        if heard or child is broker:
+            child.note_silence(WATCH_S)
 
     def _listen(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
         end_s = time.monotonic() + seconds

@@ -101,6 +101,7 @@ def serve(
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run one service."""
+    gc.disable()  # importing makes many objects and no garbage
     from headcue.bus.runner import Runner
     from headcue.supervisor.catalogue import load_service
     from headcue.supervisor.child import await_step
@@ -108,6 +109,8 @@ def serve(
     settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
     logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s")
     create = load_service(service)
+    gc.freeze()
+    gc.enable()
     if supervised:
         await_step()
     created = create(settings)
