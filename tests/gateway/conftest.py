@@ -77,7 +77,7 @@ class Site:
 
     def actor(self, name="actor"):
         actor = self.stack.enter_context(contextlib.closing(Actor(self.stack.bus, name)))
-        actor.wait_for_listener(*topics.GESTURES, topics.RECAP, topics.POSE_LANDMARKS)
+        actor.wait_for_listener(*topics.GESTURES, topics.RECAP)
         return actor
 
     @contextlib.contextmanager

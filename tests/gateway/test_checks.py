@@ -12,6 +12,7 @@ from headcue.checks import doctor, nod, pose, probe
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture, GestureEnded
 from headcue.messages.pose import Face, Poses
+from headcue.supervisor.catalogue import service_names
 from support.command import headcue
 from support.needs import ROOT, need
 from support.stack import first
@@ -160,7 +161,7 @@ def test_a_strangers_pose_service_passes_the_check_and_nods_still_arrive(stack):
     assert set(levels(result).values()) == {"ok"}, result.stdout
 
     client = stack.client(topics.GESTURE_NOD, topics.POSE_LANDMARKS)
-    unneeded = ("pose", "tracker", "actuator", "panorama", "gateway")
+    unneeded = set(service_names()) - {"broker", "grabber", "nod"}
     stack.headcue("run", "--source", "demo", *(f"--without={name}" for name in unneeded))
     assert first(client).message.source == "facemesh"
     assert first(client, lambda event: event.topic == "gesture.nod").message.origin == "demo"

@@ -65,6 +65,7 @@ def test_gestures_made_while_the_gateway_was_down_reach_only_those_who_resume(ow
 
 def test_faces_are_found_and_lost(site, actor):
     with site.events("topics=face") as events:
+        actor.wait_for_listener(topics.POSE_LANDMARKS)
         actor.poses(4, time_s=1)
         actor.poses(time_s=2)
         found, lost = take(events, 2)
@@ -72,8 +73,23 @@ def test_faces_are_found_and_lost(site, actor):
     assert (lost["event"], lost["data"]["reason"]) == ("face.lost", "out of sight")
 
 
+def test_a_query_and_a_new_client_learn_who_is_there_already(site, actor):
+    with ThreadPoolExecutor() as pool:
+
+        def newcomer():
+            wait_until(lambda: site.http.get("/faces").json()["faces"])
+            with site.events("topics=face.found") as events:
+                return next(events)["data"]["face_id"]
+
+        told = pool.submit(newcomer)
+        wait_until(lambda: actor.poses(5) or told.done())
+    assert told.result() == 5
+    wait_until(lambda: not site.http.get("/faces").json()["seeing"])
+
+
 def test_poses_come_only_on_request(site, actor):
     with site.events("topics=gesture") as plain, site.events("topics=poses") as posed:
+        actor.wait_for_listener(topics.POSE_LANDMARKS)
         actor.poses()
         actor.gesture()
         assert next(posed)["event"] == "pose.landmarks"
@@ -122,8 +138,8 @@ def test_a_bad_request_is_told_what_is_wrong(site, path, status, words):
 
 
 def test_pictures_and_scores_are_heard_only_while_they_are_wanted(site, actor):
-    costly = (topics.CAMERA_FRAME, topics.DETECTOR_SCORES, topics.FACE_POINTS, topics.ROBOT_FRAME)
-    assert not any(map(actor.is_wanted, costly))
+    costly = (topics.CAMERA_FRAME, topics.DETECTOR_SCORES, topics.POSE_LANDMARKS)
+    assert not any(map(actor.is_wanted, costly[:2]))
     red = np.full((1080, 1920, 3), (0, 0, 255), np.uint8)
     with site.events("topics=detector"), ThreadPoolExecutor() as pool:
         asking = pool.submit(wait_until, lambda: _picture(site))

@@ -124,12 +124,12 @@ def _add_queries(app: FastAPI, hub: Hub) -> None:
         since: Since = None, kind: GestureKind | None = None, face_id: int | None = None
     ) -> Past:
         """The gestures whose `stamp` is after `since`, and who is in view now."""
-        return queries.past(hub, since, kind, face_id)
+        return await queries.past(hub, since, kind, face_id)
 
     @app.get("/faces", response_model_exclude_none=True)
     async def faces() -> Sight:
         """Who is in view now."""
-        return queries.sight(hub)
+        return await queries.sight(hub)
 
     @app.get("/answer", response_model_exclude_none=True)
     async def answer(

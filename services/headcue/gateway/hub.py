@@ -7,12 +7,14 @@ from collections.abc import Iterator, Set
 
 from headcue.bus.health import Health, summary
 from headcue.bus.publisher import RECAP_S
-from headcue.client import AsyncClient, Event
+from headcue.client import AsyncClient, Client, Event
 from headcue.config.settings import Settings
 from headcue.gateway.demand import Demand
 from headcue.gateway.journal import Item, Journal, Listener
 from headcue.gateway.messages import (
     EVENTS,
+    FACE_FOUND,
+    FACE_LOST,
     HEALTH,
     STREAMS,
     HealthReport,
@@ -22,15 +24,16 @@ from headcue.gateway.messages import (
 )
 from headcue.gateway.presence import Change, Presence
 from headcue.messages.gesture import Gesture
-from headcue.messages.pose import Poses
 from headcue.messages.topics import GESTURES, HEARTBEAT
 
 WATCH_S = 0.5
 """Between looks at whether the poses have stopped, and between health reports."""
+MAX_BEATS = 400
+"""Heartbeats read at a time, so that a flood of them cannot hold up a gesture for long."""
 
 
 class Hub:
-    """It always hears gestures, poses and heartbeats, and any other topic while it is wanted."""
+    """It always hears gestures and heartbeats, and any other topic while it is wanted."""
 
     def __init__(self, settings: Settings, tasks: asyncio.TaskGroup):
         self.settings = settings
@@ -40,7 +43,7 @@ class Hub:
         self.started = time.time()
         self._health = Health()
         self._clients = 0
-        self._always = {*(t.name for t in GESTURES), HEARTBEAT.name, settings.gateway.input}
+        self._beats = Client(HEARTBEAT, settings.bus)
         self._demand = Demand(tasks, self._relay)
         tasks.create_task(self._hear())
         tasks.create_task(self._watch())
@@ -61,10 +64,13 @@ class Hub:
 
     @contextlib.contextmanager
     def listen(self, topics: Set[str], last_id: str | None = None) -> Iterator[Listener]:
-        with (
-            self.journal.listen(topics, last_id) as listener,
-            self._demand.wanting((topics & STREAMS) - self._always),
-        ):
+        """A new listener is first told of the faces that are in view already."""
+        wanted = set(topics & STREAMS)
+        if not topics.isdisjoint((FACE_FOUND, FACE_LOST)):
+            wanted.add(self.settings.gateway.input)
+        with self.journal.listen(topics, last_id) as listener, self._demand.wanting(wanted):
+            if FACE_FOUND in topics and not last_id:
+                listener.greeting = [self.journal.sign(*found) for found in self.presence.found]
             yield listener
 
     @contextlib.contextmanager
@@ -80,6 +86,7 @@ class Hub:
             self._clients -= 1
 
     def health(self) -> HealthReport:
+        self._read_beats()
         verdicts = self._health.verdicts(time.monotonic())
         report = HealthReport(
             stamp=time.time(),
@@ -98,7 +105,7 @@ class Hub:
 
     async def _hear(self) -> None:
         # The history lets a client that resumes after a restart have what it missed meanwhile.
-        async with AsyncClient(self._always, self.settings.bus, history_s=RECAP_S) as client:
+        async with AsyncClient(GESTURES, self.settings.bus, history_s=RECAP_S) as client:
             async for event in client:
                 self._note(event)
 
@@ -113,10 +120,8 @@ class Hub:
                 journal.record(gap)
             journal.record(Item(event.topic, message, None, event.recovered, inherited))
             return
-        if isinstance(message, Poses):
+        if event.topic == self.settings.gateway.input:
             self._announce(self.presence.add(message, time.monotonic()))
-        else:
-            self._health.note(message, time.monotonic())
         journal.stream(Item(event.topic, message))
 
     def _announce(self, changes: list[Change]) -> None:
@@ -124,9 +129,18 @@ class Hub:
             self.journal.record(self.journal.sign(topic, event))
 
     async def _watch(self) -> None:
-        while True:
-            await asyncio.sleep(WATCH_S)
-            self._announce(self.presence.expire(time.monotonic()))
+        with self._beats:
+            while True:
+                await asyncio.sleep(WATCH_S)
+                self._read_beats()
+                self._announce(self.presence.expire(time.monotonic()))
+
+    def _read_beats(self) -> None:
+        """In batches, since waking for each would double the idle gateway's cost."""
+        for _ in range(MAX_BEATS):
+            if not (event := self._beats.receive(0)):
+                return
+            self._health.note(event.message, time.monotonic())
 
     async def _relay(self, topic: str) -> None:
         while topic == HEALTH:
@@ -134,4 +148,4 @@ class Hub:
             await asyncio.sleep(WATCH_S)
         async with AsyncClient(topic, self.settings.bus) as client:
             async for event in client:
-                self.journal.stream(Item(event.topic, event.message))
+                self._note(event)

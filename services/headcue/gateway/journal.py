@@ -113,6 +113,7 @@ class Listener:
     def __init__(self, journal: Journal, topics: Set[str], last_id: str | None):
         self.topics = {*topics, GAP} if topics & EVENTS else topics
         self.streamed: deque[Item] = deque(maxlen=KEPT_STREAMED)
+        self.greeting: list[Item] = []
         self.woken = asyncio.Event()
         self.first_id = last_id or journal.last_id
         self._journal = journal
@@ -146,7 +147,7 @@ class Listener:
         if self._place < oldest:
             items.append(journal.gap("this client fell too far behind", oldest - self._place))
             self._place = oldest
-        items = items if GAP in self.topics else []
+        items, self.greeting = [*self.greeting, *(items if GAP in self.topics else ())], []
         while self._place < journal.count and len(items) < BATCH:
             item = journal.events[self._place - oldest]
             self._place += 1

@@ -31,6 +31,10 @@ class Presence:
     def faces(self) -> list[Face]:
         return [sighting.face for sighting in self._seen.values()]
 
+    @property
+    def found(self) -> list[Change]:
+        return [(FACE_FOUND, _event(face_id, seen.poses)) for face_id, seen in self._seen.items()]
+
     def add(self, poses: Poses, steady_s: float) -> list[Change]:
         self._posed_s = steady_s
         present = {face.face_id: face for face in poses.faces}

@@ -9,13 +9,22 @@ from headcue.gateway.messages import Past, PastGesture, Sight
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE
 
+LOOK_S = 0.5
+"""How long a query waits for a pose, if none were being heard."""
 
-def sight(hub: Hub) -> Sight:
+
+async def sight(hub: Hub) -> Sight:
+    with hub.listen({hub.settings.gateway.input}) as listener:
+        if not hub.presence.seeing:
+            await listener.next(LOOK_S)
     return Sight(now=time.time(), seeing=hub.presence.seeing, faces=hub.presence.faces)
 
 
-def past(hub: Hub, since: float | None, kind: GestureKind | None, face_id: int | None) -> Past:
+async def past(
+    hub: Hub, since: float | None, kind: GestureKind | None, face_id: int | None
+) -> Past:
     """The gestures announced after `since`."""
+    in_view = await sight(hub)
     found: dict[tuple[str, int | str], PastGesture] = {}
     for item in hub.journal.events:
         gesture = item.message
@@ -33,7 +42,7 @@ def past(hub: Hub, since: float | None, kind: GestureKind | None, face_id: int |
                 **vars(gesture), began=began_stamp(gesture)
             )
     return Past(
-        **vars(sight(hub)),
+        **vars(in_view),
         gestures=list(found.values()),
         complete=since is not None and since >= max(hub.started, hub.journal.doubtful_until),
     )

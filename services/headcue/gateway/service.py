@@ -1,6 +1,6 @@
 """The gateway service.
 
-It always hears gestures, poses and heartbeats, and other topics while a client wants them. It
+It always hears gestures and heartbeats, and other topics while a client wants them. It
 says `robot.command` and `panorama.command`. Being an edge, it does that through the client, in a
 thread of its own; the runner gives it only its signals and its heartbeat.
 """
