@@ -83,7 +83,7 @@ def test_rotation_metadata_gives_upright_pictures(tmp_path, degrees, mirrored):
 @pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
 def test_wide_pixels_are_made_square(tmp_path, name):
     def widen(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
 
     path = write_video(tmp_path / name, numbered(5, 96, 128), prepare=widen)
     assert_shows(path, numbered(5, 96, 256), STEADY_S[:5])
@@ -129,7 +129,7 @@ def test_joined_recordings_run_on(tmp_path):
 
 def test_a_recording_may_begin_between_key_frames(tmp_path):
     def short_groups(stream):
-        stream.codec_context.gop_size = 10
+        stream.cctx.gop_size = 10
 
     data = write_video(tmp_path / "a.ts", noise(), prepare=short_groups).read_bytes()
     (tmp_path / "late.ts").write_bytes(data[len(data) // 188 // 20 * 188 :])

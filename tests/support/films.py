@@ -43,8 +43,8 @@ def write_video(
     with av.open(str(path), "w", options=muxing) as container:
         options = {"preset": "veryfast"} if codec == "libx264" else {"bf": "2" * ("mpeg" in codec)}
         stream = container.add_stream(codec, 25, {k: v for k, v in options.items() if v})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.codec_context.time_base = pixels, tick_s
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt, stream.cctx.time_base = pixels, tick_s
         if prepare:
             prepare(stream)
         for index, image in enumerate(images):

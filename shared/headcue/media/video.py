@@ -71,7 +71,7 @@ class Picture:
 def decode_pictures(container: InputContainer) -> Iterator[Picture]:
     """Times rise strictly, and count from the container's start, as a media player's do."""
     stream = _films(container)[0]
-    if max(stream.width, stream.height) > MAX_SIDE_PX:
+    if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE_PX:
         raise UserError(f"The video is over {MAX_SIDE_PX} pixels across. Scale it down.")
     start_s = (container.start_time or 0) / av.time_base
     tick_s = float(stream.time_base or 0)
@@ -120,8 +120,8 @@ def read_video(path: Path) -> Iterator[Picture]:
     """Every frame. A file that breaks off raises `UserError` after its last good one."""
     with open_video(path) as container:
         stream, picture = _films(container)[0], None
-        stream.thread_type = "AUTO"
-        stream.thread_count = min(MAX_THREADS, os.cpu_count() or 1)
+        stream.cctx.thread_type = "AUTO"
+        stream.cctx.thread_count = min(MAX_THREADS, os.cpu_count() or 1)
         try:
             for picture in decode_pictures(container):
                 yield picture
@@ -138,7 +138,7 @@ def read_video(path: Path) -> Iterator[Picture]:
 def _films(container: InputContainer) -> list[VideoStream]:
     """The video streams that there is a decoder for. Cover art is none."""
     cover = av.stream.Disposition.attached_pic
-    return [s for s in container.streams.video if s.codec_context and not s.disposition & cover]
+    return [s for s in container.streams.video if s.cctx and not s.disposition & cover]
 
 
 def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:

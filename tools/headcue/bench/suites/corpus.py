@@ -12,6 +12,7 @@ from typing import NamedTuple
 import av
 import cv2
 
+from headcue.arrays import Array
 from headcue.bench.figures import Bench, Figure
 from headcue.errors import UserError
 from headcue.files.output import write_table
@@ -142,10 +143,11 @@ def _encoded(bench: Bench, name: str, size: tuple[int, int], frames: int, megabi
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "veryfast"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.bit_rate = width, height, megabits_s * 10**6
+        codec = stream.cctx
+        codec.width, codec.height, codec.bit_rate = width, height, megabits_s * 10**6
         for picture in itertools.islice(read_video(bench.data(f"videos/other/{name}")), frames):
             scale = height / picture.image.shape[0]
-            image = cv2.resize(picture.image, None, fx=scale, fy=scale)
+            image: Array = cv2.resize(picture.image, None, fx=scale, fy=scale)
             side = (width - image.shape[1]) // 2
             image = cv2.copyMakeBorder(image, 0, 0, side, side, cv2.BORDER_REPLICATE)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
