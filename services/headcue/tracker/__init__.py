@@ -1,0 +1,1 @@
+"""The 3D head initializer and tracker of Dornaika and Raducanu."""

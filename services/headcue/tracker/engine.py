@@ -1,0 +1,124 @@
+"""The initializer and the tracker as one pose engine. In video it follows one face."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.config.settings import Settings
+from headcue.face.detector import Box, FaceDetector
+from headcue.face.engine import Engine, to_face
+from headcue.face.fetch import fetch_networks
+from headcue.face.fit import HeadPose
+from headcue.face.identities import Identities
+from headcue.face.stills import SURE_SCORE
+from headcue.geometry.camera import Camera
+from headcue.messages.pose import Face
+from headcue.tracker.initializer import QUICK, Fit, Initializer
+from headcue.tracker.mesh import ACTION_UNITS, SHAPE_UNITS, Mesh, load_mesh
+from headcue.tracker.texture import TextureModel, load_texture
+from headcue.tracker.track import Patches, Track
+
+MIN_CONFIDENCE = 0.45
+"""Of a fit that starts a track, or that vouches for a box which the detector doubts."""
+MIN_BOX_PX = 12.0
+MAX_GAP_S = 0.5
+"""After a longer gap between frames, the face is looked for anew."""
+SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.25, 0.06, 0.5
+"""Between searches; and between those in the first moments after a loss, and for how long."""
+MAX_TRIES = 2
+"""Boxes fitted in one search."""
+
+
+class TrackerEngine(Engine):
+    def __init__(self, mesh: Mesh, texture: TextureModel, networks: Path, max_faces: int):
+        self._mesh, self._max_faces, self.triangles = mesh, max_faces, mesh.triangles
+        self._initializer, self._patches = Initializer(texture), Patches(mesh)
+        self._detectors = [FaceDetector(networks, far=far) for far in (True, False)]
+        self._identities, self._face_id = Identities(), 0
+        self._track: Track | None = None
+        self._camera: Camera | None = None
+        self._last_box: Box | None = None
+        self._searched_s = self._lost_s = -math.inf
+        self._searches = 0
+        self._shown: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
+
+    def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
+        self._shown = {}
+        if track := self._track:
+            box, elapsed_s = track.box, time_s - track.time_s
+            continuous = camera == self._camera and 0 <= elapsed_s <= MAX_GAP_S
+            if not (continuous and track.follow(image, max(time_s, track.time_s + 1e-4))):
+                self._identities.release(self._face_id, box, min(track.time_s, time_s))
+                self._track, self._last_box = None, box
+                self._lost_s, self._searched_s = time_s, -math.inf
+        self._camera = camera
+        if not (track := self._track or self._search(image, time_s, camera)):
+            return []
+        self._track, fit = track, Fit(track.pose, track.shape, track.confidence)
+        return [self._face(self._face_id, fit, track.actions, camera)]
+
+    def process_still(self, image: Array, camera: Camera) -> list[Face]:
+        self._shown = {}
+        fits: list[Fit] = []
+        for turns in (0, 1, 3, 2):
+            for box in self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]:
+                fit = self._initializer.fit(image, camera, box)
+                if fit.confidence > MIN_CONFIDENCE or (not turns and box.score > SURE_SCORE):
+                    fits.append(fit)
+            if fits:
+                break
+        fits.sort(key=lambda fit: fit.pose.position_mm[2])
+        return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
+
+    def landmarks(self) -> dict[int, Array]:
+        return {
+            face_id: camera.project(pose.to_camera(self._mesh.deformed(shape, actions)))
+            for face_id, (camera, pose, shape, actions) in self._shown.items()
+        }
+
+    def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:
+        """For the face that was just lost, or else the largest."""
+        pause_s = EAGER_SEARCH_S if 0 <= time_s - self._lost_s < EAGER_S else SEARCH_S
+        if 0 <= time_s - self._searched_s < pause_s:
+            return None
+        self._searched_s, self._searches = time_s, self._searches + 1
+        last, (far, near) = self._last_box, self._detectors
+        boxes = (
+            self._boxes(image, 0, [far])
+            or self._boxes(image, 0, [near])
+            or self._boxes(image, 1 + self._searches % 3, [far])
+        )
+        boxes.sort(key=lambda box: (not (last and box.overlaps(last)), -box.size_px * box.score))
+        for box in boxes[:MAX_TRIES]:
+            fit = self._initializer.fit(image, camera, box, QUICK)
+            if fit.confidence > MIN_CONFIDENCE:
+                track = Track(self._patches, self._initializer, fit, image, camera, time_s)
+                self._face_id = self._identities.claim(track.box, time_s)
+                return track
+        return None
+
+    @staticmethod
+    def _boxes(image: Array, turns: int, detectors: list[FaceDetector]) -> list[Box]:
+        """One for each face, surest first."""
+        found = [box for detector in detectors for box in detector.find(image, turns)]
+        boxes: list[Box] = []
+        for box in sorted(found, key=lambda box: -box.score):
+            if box.size_px >= MIN_BOX_PX and not any(box.overlaps(other) for other in boxes):
+                boxes.append(box._replace(angle_rad=turns * math.pi / 2))
+        return boxes
+
+    def _face(self, face_id: int, fit: Fit, actions: Array | None, camera: Camera) -> Face:
+        amounts = np.zeros(len(ACTION_UNITS)) if actions is None else actions
+        self._shown[face_id] = (camera, fit.pose, fit.shape, amounts)
+        units = {"shape": dict(zip(SHAPE_UNITS, fit.shape.tolist(), strict=True))}
+        if actions is not None:
+            units["actions"] = dict(zip(ACTION_UNITS, actions.tolist(), strict=True))
+        return to_face(face_id, fit.pose, camera, fit.confidence).model_copy(update=units)
+
+
+def create_engine(settings: Settings) -> TrackerEngine:
+    mesh, texture = load_mesh(settings.tracker.mesh), load_texture(settings.tracker.texture_model)
+    networks = fetch_networks(settings.pose.models_dir)
+    return TrackerEngine(mesh, texture, networks, settings.pose.max_faces)

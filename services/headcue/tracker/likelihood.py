@@ -1,0 +1,95 @@
+"""How face-like a shape-free patch is (Dornaika and Raducanu, eq. 4).
+
+Departures: lighting is normalised locally, the distance from the subspace is robust, and there
+is one subspace for each of three ranges of yaw, since a turn hides part of the patch.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headcue.arrays import Array, kernel
+from headcue.tracker.mesh import oval_mm
+
+PLACES_MM = oval_mm(62, 74, 5.5)
+COMPONENTS = 20
+SIDE_VIEW_RAD = 0.3
+"""A swing beyond this to either side has a subspace of its own."""
+DETAIL_PX, SURROUND_PX = 1.3, 6.0
+"""The band of the picture that is kept. A wider one is easier to search, and shows more light."""
+FLAT_SHARE = 0.3
+"""Of the face's contrast: less than this is not amplified to full strength."""
+TAIL = 4.0
+"""The degrees of freedom of the residuals' Student distribution. Fewer forgive more."""
+
+
+class Subspaces(NamedTuple):
+    """Float32, for each range of yaw along the first axis."""
+
+    means: Array
+    """(3, N)"""
+    axes: Array
+    """(3, M, N) orthonormal."""
+    variances: Array
+    """(3, M) the paper's lambda."""
+    residual_variances: Array
+    """(3,) the paper's rho."""
+
+
+def without_lighting(image: Array) -> Array:
+    """A view's image, with the same brightness and contrast everywhere."""
+    band = cv2.GaussianBlur(image, (0, 0), DETAIL_PX) - cv2.GaussianBlur(image, (0, 0), SURROUND_PX)
+    energy = cv2.GaussianBlur(band * band, (0, 0), SURROUND_PX)
+    quarter = len(image) // 4
+    floor = FLAT_SHARE**2 * np.median(energy[quarter:-quarter, quarter:-quarter]) + 0.05
+    return np.asarray(band / np.sqrt(energy + floor), np.float32)
+
+
+def subspace_of(states: Array) -> Array:
+    return np.digitize(states[:, 1], (-SIDE_VIEW_RAD, SIDE_VIEW_RAD))
+
+
+@kernel
+def standardize(patches: Array) -> Array:
+    """In place, to a mean of 0 and a variance of 1. Otherwise a bare wall is the likeliest face."""
+    for member in range(len(patches)):
+        patch, total, squares = patches[member], np.float32(0), np.float32(0)
+        for i in range(len(patch)):
+            total += patch[i]
+            squares += patch[i] * patch[i]
+        mean = np.float32(total / len(patch))
+        gain = np.float32(1 / np.sqrt(max(squares / len(patch) - mean * mean, 1e-6)))
+        for i in range(len(patch)):
+            patch[i] = (patch[i] - mean) * gain
+    return patches
+
+
+@kernel
+def surprise(
+    patches: Array, chosen: Array, means: Array, axes: Array, variances: Array, rest: Array
+) -> Array:
+    """(P,) -2 log p of standardized patches, each in its `chosen` subspace, less a constant."""
+    count = patches.shape[1]
+    costs, residual = np.empty(len(patches)), np.empty(count, np.float32)
+    for member in range(len(patches)):
+        space, patch = chosen[member], patches[member]
+        mean = means[space]
+        for i in range(count):
+            residual[i] = patch[i] - mean[i]
+        cost = (count - axes.shape[1]) * np.log(rest[space])
+        for component in range(axes.shape[1]):
+            axis, amount = axes[space, component], np.float32(0)
+            for i in range(count):
+                amount += axis[i] * residual[i]
+            for i in range(count):
+                residual[i] -= amount * axis[i]
+            variance = variances[space, component]
+            cost += amount * amount / variance + np.log(variance)
+        product, scale = 1.0, 1 / (TAIL * rest[space])
+        for i in range(count):
+            product *= 1 + scale * residual[i] * residual[i]
+            if product > 1e100:  # one logarithm serves many pixels
+                cost, product = cost + (TAIL + 1) * np.log(product), 1.0
+        costs[member] = cost + (TAIL + 1) * np.log(product)
+    return costs

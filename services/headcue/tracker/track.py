@@ -1,0 +1,189 @@
+"""Following one face from frame to frame (Dornaika and Raducanu, section 5).
+
+An appearance model that learns from its own output drifts. Unlike the paper's, this one is tied to
+the texture model: now and then one step of the polish says where the mesh should be.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from headcue.arrays import Array
+from headcue.face.alignment import POSE, extrapolate, to_parameters, to_pose
+from headcue.face.detector import Box
+from headcue.face.fit import HeadPose
+from headcue.face.pyramid import Pyramid
+from headcue.geometry.angles import angle_between_deg
+from headcue.geometry.camera import Camera
+from headcue.tracker.appearance import Appearance
+from headcue.tracker.initializer import BOX_MM, Fit, Initializer
+from headcue.tracker.mesh import ACTION_UNITS, Mesh, Surface, oval_mm
+
+ACTIONS = slice(POSE, POSE + len(ACTION_UNITS))
+FINEST_PX_PER_MM = 0.42
+"""The picture is shrunk to no less. More is steadier and slower."""
+REACH_MM = 125.0
+"""Of the pyramid, around the face's centre."""
+LEVELS = ((0, 4.2, 5), (1, 8.0, 4), (2, 11.0, 4))
+"""Pyramid level, the patch's pitch in millimetres, and iterations. Only the finest has actions."""
+MEMORY_S = 1.5
+"""How long the appearance takes to forget. Longer drifts less, and follows the light less well."""
+MEMORY_DEG = 8.0
+"""A turn changes the appearance too: this much of one forgets as much."""
+CHECK_S, CHECK_DEG = 0.25, 3.0
+"""The polish is asked after this long, or after this much of a turn."""
+TRUST_S, TRUST_DEG = 4.0, 14.0
+"""It is believed after this long, or this much of a turn. Less lets its noise into the pose."""
+EASE_DEG_S, EASE_SHARE = 0.7, 0.5
+"""A correction is published no faster than this, plus this share of the head's own turn."""
+LOST_MISFIT = 0.6
+LOST_CONFIDENCE = 0.3
+DOUBTS = 3
+"""The face is lost when this many frames in a row are doubted."""
+MAX_SWING_DEG = 85.0
+_STIFFNESS = np.array(
+    [*[0.08**-2] * 3, 20.0**-2, 20.0**-2, 12.0**-2, *[0.05**-2] * 6, 0.1**-2, 0.01]
+)
+"""1 / variance of each parameter's change in a frame."""
+RELAX_S = 1.0
+"""Actions that the picture does not hold up fade in this time."""
+_RIGID = np.r_[:POSE, -2, -1]
+_RIGID_STIFFNESS = np.delete(_STIFFNESS, np.s_[6:-2]) * (4, 4, 4, 1, 1, 4, 1, 1)
+
+
+class Patches:
+    """Where the appearance model's pixels lie on a mesh, for each pyramid level."""
+
+    def __init__(self, mesh: Mesh):
+        self._surfaces, self.normals = [], []
+        for level, pitch_mm, _ in LEVELS:
+            places = oval_mm(56, 68, pitch_mm) - (0, 4)
+            steps = np.array([(0, 0), (5, 0), (-5, 0), (0, 5), (0, -5)])
+            around = mesh.surface((places + steps[:, None]).reshape(-1, 2))
+            _, right, left, below, above = np.split(around.points_mm[2], 5)
+            normals = np.array([right - left, below - above, np.full(len(places), -10)], np.float32)
+            self.normals.append(normals / np.linalg.norm(normals, axis=0))
+            points, shapes, actions = (part[..., : len(places)].copy() for part in around)
+            self._surfaces.append(Surface(points, shapes, actions[:0] if level else actions))
+
+    def shaped(self, shape: Array) -> list[Surface]:
+        amounts = shape.astype(np.float32)
+        return [
+            s._replace(points_mm=s.points_mm + np.einsum("k,kdn->dn", amounts, s.shapes_mm))
+            for s in self._surfaces
+        ]
+
+
+class Track:
+    def __init__(
+        self, patches: Patches, initializer: Initializer,
+        fit: Fit, image: Array, camera: Camera, time_s: float,
+    ):  # fmt: skip
+        self._patches, self._initializer, self._camera = patches, initializer, camera
+        self.shape, self.confidence, self.time_s = fit.shape, fit.confidence, time_s
+        self._now = self._before = to_parameters(fit.pose, np.array([0.0] * 6 + [1, 0]))
+        self._step, self._elapsed_s = 0, math.inf
+        self._checked_s, self._turned_deg, self._checks, self._doubts = time_s, 0.0, 0, 0
+        self._owed = np.zeros(3)
+        """The rotation vector, in head axes, of the corrections that are yet to be published."""
+        pyramid = self._pyramid(image, self._now)
+        self._models = [
+            Appearance(surface, patches.normals[n], pyramid[n], self._now[_RIGID if n else ...])
+            for n, surface in enumerate(patches.shaped(self.shape))
+        ]
+
+    @property
+    def pose(self) -> HeadPose:
+        rotation, position_mm = to_pose(self._now)
+        return HeadPose(rotation @ cv2.Rodrigues(-self._owed)[0], position_mm)
+
+    @property
+    def actions(self) -> Array:
+        return self._now[ACTIONS]
+
+    @property
+    def box(self) -> Box:
+        u_px, v_px = self._camera.project(self._now[9:POSE]).tolist()
+        size_px = BOX_MM * self._camera.focal_px / self._now[11]
+        return Box(u_px, v_px, float(size_px), math.atan2(self._now[3], self._now[0]))
+
+    def follow(self, image: Array, time_s: float) -> bool:
+        """Move on to the next frame. False if the face is lost."""
+        elapsed_s, last = time_s - self.time_s, self._now
+        found = extrapolate(self._before, last, 0.7 * min(elapsed_s / self._elapsed_s, 2.0))
+        found[ACTIONS] *= math.exp(-elapsed_s / RELAX_S)
+        pyramid = self._pyramid(image, found)
+        prior = found.copy()
+        for level, _, iterations in LEVELS[::-1]:
+            own, stiffness = (_RIGID, _RIGID_STIFFNESS) if level else (..., _STIFFNESS)
+            found[own], misfit = self._models[level].align(
+                pyramid[level], found[own], prior[own], stiffness, iterations
+            )
+        if not self._is_plausible(found):
+            return False
+        found[ACTIONS] = found[ACTIONS].clip(-1, 1)
+        turn_deg = angle_between_deg(found[:9], last[:9])
+        self._before, self._now, self._elapsed_s = last, found, elapsed_s
+        rate = 1 - math.exp(-elapsed_s / MEMORY_S - turn_deg / MEMORY_DEG)
+        seen = self._look(pyramid)
+        self._turned_deg += max(0.0, turn_deg - 0.15)  # less is jitter
+        due = time_s - self._checked_s >= CHECK_S or self._turned_deg >= CHECK_DEG
+        if due or self._doubts or misfit > LOST_MISFIT:
+            seen = self._check(pyramid, seen, time_s, misfit)
+        for model, patch in zip(self._models, seen, strict=True):
+            model.learn(patch, self._now, rate)
+        if owed_deg := math.degrees(math.hypot(*self._owed)):
+            self._owed *= max(0, 1 - (EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg) / owed_deg)
+        if self._doubts >= DOUBTS or not self._is_plausible(self._now):
+            return False
+        self.time_s = time_s
+        return True
+
+    def _check(
+        self, pyramid: Pyramid, seen: list[Array], time_s: float, misfit: float
+    ) -> list[Array]:
+        """Move the mesh some of the way to where the polish puts it, and give the new patches."""
+        pose, self._checks = to_pose(self._now), self._checks + 1
+        fit = self._initializer.refine(pyramid[0], pose, self.shape, self._checks % 2 == 0)
+        self.confidence = fit.confidence
+        self._doubts = self._doubts + 1 if fit.confidence < LOST_CONFIDENCE else 0
+        age = (time_s - self._checked_s) / TRUST_S + self._turned_deg / TRUST_DEG
+        share = max(1 - math.exp(-age), 1 / (self._checks + 2)) * fit.confidence
+        if misfit > LOST_MISFIT:
+            share = fit.confidence
+        self._checked_s, self._turned_deg = time_s, 0.0
+        turn = share * cv2.Rodrigues(pose.rotation.T @ fit.pose.rotation)[0].ravel()
+        shift_mm = share * (fit.pose.position_mm - pose.position_mm)
+        correction = cv2.Rodrigues(turn)[0]
+        for parameters in (self._now, self._before):
+            parameters[:9] = (parameters[:9].reshape(3, 3) @ correction).ravel()
+            parameters[9:POSE] += shift_mm
+        self._owed += turn
+        self.shape = self.shape + fit.confidence / (self._checks + 2) * (fit.shape - self.shape)
+        for model, surface in zip(self._models, self._patches.shaped(self.shape), strict=True):
+            model.surface = surface
+        moved = self._look(pyramid)
+        for model, before, after in zip(self._models, seen, moved, strict=True):
+            model.carry_over(before, after, self._now[-2])
+        return moved
+
+    def _look(self, pyramid: Pyramid) -> list[Array]:
+        return [model.look(pyramid[n], self._now) for n, model in enumerate(self._models)]
+
+    def _pyramid(self, image: Array, parameters: Array) -> Pyramid:
+        px_per_mm = self._camera.focal_px / parameters[11]
+        fitting = px_per_mm / FINEST_PX_PER_MM
+        if not 0.9 * self._step < fitting < 1.1 * (self._step + 1) or not self._step:
+            self._step = max(1, int(fitting))
+        u_px, v_px = self._camera.project(parameters[9:POSE]).tolist()
+        return Pyramid(image, self._camera, (u_px, v_px), REACH_MM * px_per_mm, self._step)
+
+    def _is_plausible(self, parameters: Array) -> bool:
+        rotation, position_mm = to_pose(parameters)
+        if not (position_mm[2] > 50 and 0.2 < parameters[-2] < 5):
+            return False
+        u_px, v_px = self._camera.project(position_mm).tolist()
+        facing = rotation[:, 2] @ position_mm / math.hypot(*position_mm)
+        inside = 0 <= u_px < self._camera.width and 0 <= v_px < self._camera.height
+        return inside and bool(facing > math.cos(math.radians(MAX_SWING_DEG)))

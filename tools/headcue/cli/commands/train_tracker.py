@@ -1,0 +1,63 @@
+"""`headcue train tracker` and `headcue train face-mesh`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headcue.cli.app import Config, Output, Sets, settings_from, train
+from headcue.errors import UserError
+
+
+@train.command()
+def tracker(
+    folder: Annotated[Path, typer.Argument(help="Photos of faces, in it or in folders below it.")],
+    output: Output,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Skip file names like this, to test on. Repeatable."),
+    ] = None,
+    variants: Annotated[
+        int, typer.Option(min=1000, max=500_000, help="Altered copies to learn from, 13 kB each.")
+    ] = 100_000,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over those copies.")] = 30,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Fit the mesh to photos, and learn the initializer's texture model from them."""
+    from headcue.cli.progress import progress
+    from headcue.face.fetch import fetch_networks
+    from headcue.files.output import whole_file
+    from headcue.tracker.mesh import load_mesh
+    from headcue.tracker.texture import save_texture
+    from headcue.training.tracker.portraits import fit_portraits, photos_below
+
+    try:
+        from headcue.training.tracker.texture import train_texture
+    except ModuleNotFoundError:
+        raise UserError("Training needs PyTorch: pip install 'headcue[train]'") from None
+
+    settings = settings_from(config, sets)
+    mesh, (photos, _) = load_mesh(settings.tracker.mesh), photos_below(folder, leave_out or [])
+    with whole_file(output, photos) as draft:
+        networks = fetch_networks(settings.pose.models_dir)
+        portraits = list(fit_portraits(progress(photos, "Fitting"), networks))
+        model = train_texture(portraits, mesh, variants, epochs, progress)
+        save_texture(draft, model._replace(left_out=leave_out or []))
+    print(f"Fitted {len(portraits)} of {len(photos)} photos.")
+    print(f"Wrote {output}. Use it with the setting tracker.texture_model.")
+
+
+@train.command("face-mesh")
+def face_mesh(output: Output) -> None:
+    """Derive the tracker's deformable mesh from the average face, as a .wfm file."""
+    from headcue.face.average import average_face
+    from headcue.files.output import whole_file
+    from headcue.tracker.wfm import format_wfm
+    from headcue.training.tracker.mesh import derive_wireframe
+
+    heading = "headcue's face mesh, version 1. Made by `headcue train face-mesh`."
+    text = format_wfm(derive_wireframe(average_face()), heading)
+    with whole_file(output) as draft:
+        draft.write_text(text, "ascii")
+    print(f"Wrote {output}. Use it with the setting tracker.mesh.")

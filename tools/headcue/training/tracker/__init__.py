@@ -1,0 +1,1 @@
+"""The tracker's face mesh and texture model."""
