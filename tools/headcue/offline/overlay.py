@@ -61,11 +61,12 @@ def with_overlay(
     with whole_file(path, inputs) as draft, av.open(f"file:{draft}", "w") as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base = _TICK
+        codec = stream.codec_context
+        codec.time_base = _TICK
         pts = -1
         for posed in pictures:
             if pts < 0:  # the encoder needs even sides
-                stream.width, stream.height = (n + n % 2 for n in posed.image.shape[1::-1])
+                codec.width, codec.height = (n + n % 2 for n in posed.image.shape[1::-1])
             frame = av.VideoFrame.from_ndarray(draw_overlay(posed, engine), "bgr24")
             pts = max(pts + 1, round(posed.poses.time_s / _TICK))
             frame.pts, frame.time_base = pts, _TICK

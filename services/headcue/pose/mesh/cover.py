@@ -18,9 +18,8 @@ GROSS_SHARE = 0.4
 """Of a cell's points, for the cell to be spoilt."""
 COVERED_SHARE = 0.05
 MIN_CLEAR_SHARE = 0.1
-COVERED_MISFIT = 0.13
+COVERED_MISFIT = 0.11
 """A face is covered if the first share is spoilt, while at least the second fits this well."""
-STILL_MISFIT = 0.1
 
 
 class Cover(NamedTuple):
@@ -39,10 +38,6 @@ class Cover(NamedTuple):
     def covered(self) -> bool:
         rest_fits = self.clear_share > MIN_CLEAR_SHARE and self.clear_misfit < COVERED_MISFIT
         return self.spoilt_share > COVERED_SHARE and rest_fits
-
-    @property
-    def covered_and_still(self) -> bool:
-        return self.covered and self.clear_misfit < STILL_MISFIT
 
     @property
     def own_misfit(self) -> float:

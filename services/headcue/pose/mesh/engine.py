@@ -37,7 +37,8 @@ class MeshEngine(Engine):
                 del self._tracks[face_id]
                 self._identities.release(face_id, track.box, time_s)
                 self._lookout.note_lost(track.box, time_s)
-        if len(self._tracks) < self._max_faces and self._lookout.is_due(time_s):
+        count = len(self._tracks)
+        if count < self._max_faces and self._lookout.is_due(time_s, busy=count > 0):
             followed = [track.box for track in self._tracks.values()]
             for box in self._lookout.search(image, time_s, followed)[: 2 * self._max_faces]:
                 self._welcome(image, camera, box)
@@ -83,7 +84,10 @@ class MeshEngine(Engine):
 
     def _welcome(self, image: Array, camera: Camera, box: Box) -> None:
         if len(self._tracks) < self._max_faces and not self._is_followed(box):
-            sighting = self._finder.first_look(image, camera, box, self._lookout.turns)
+            if self._tracks:  # they show which way is up
+                sighting = self._finder.network.look(image, camera, box)
+            else:
+                sighting = self._finder.first_look(image, camera, box, self._lookout.turns)
             if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
                 track = Track(self._finder.network, image, camera, self._time_s, sighting.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track

@@ -11,7 +11,7 @@ from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
 from headcue.face.pyramid import Level, Pyramid
 from headcue.geometry.camera import Camera
-from headcue.pose.mesh.cover import Cover, judge_cover
+from headcue.pose.mesh.cover import MIN_CLEAR_SHARE, Cover, judge_cover
 from headcue.pose.mesh.keyframe import KeyFrame
 from headcue.pose.mesh.shift import SEARCH_MM, shifted_to_match
 from headcue.pose.mesh.sites import SPREADS
@@ -81,11 +81,11 @@ class Follower:
         if last.covered:
             # Find where the cover is now before it can pull: the head is probably where it was.
             unmoved = self._aligned(level, whole, start, prior, iterations=0).cover
-            if unmoved.covered_and_still:
+            if unmoved.covered:
                 return self._aligned(level, _without(whole, unmoved), start, prior)
             template = _without(whole, last)
         fit = self._aligned(level, template, start, prior)
-        if fit.cover.covered:
+        if fit.cover.covered or (last.covered and fit.cover.clear_share > MIN_CLEAR_SHARE):
             return self._aligned(level, _without(whole, fit.cover), start, prior)
         return fit
 

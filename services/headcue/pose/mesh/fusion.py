@@ -18,17 +18,16 @@ NETWORK_SD_DEG = 1.8
 NETWORK_SD_GROWTH = 0.07
 COVERED_SD_DEG = 40.0
 """The network's error on a frontal face, more per degree from frontal, and if wholly covered."""
-DRIFT_SHARE = 0.35
+DRIFT_SHARE = 0.5
 MISFIT_DRIFT_DEG = 8.0
 """Alignment's error between key frames: a share of the turn, and this times the misfit squared."""
-BLEND_SHARE = 0.8
+BLEND_SHARE = 1.0
 STILL_DEG = 0.15
 BLEND_DEG_S = 0.15
 """A correction is shown at this share of the head's turn beyond `STILL_DEG` a frame, plus this."""
 POSITION_BLEND_S = 0.5
 NECK_MM = 200.0
-SURPRISE_SHARE = 0.5
-"""Alignment is taken to have erred by at least this share of its disagreement with the network."""
+"""Less notices more of a turn that alignment missed, and takes more of a camera's shake for one."""
 
 
 class Fusion:
@@ -46,9 +45,6 @@ class Fusion:
     def correct(self, aligned: HeadPose, seen: HeadPose, cover: Cover) -> HeadPose:
         """The best estimate, given the pose that the network has `seen`."""
         seen_sd_deg = _network_sd_deg(seen) + COVERED_SD_DEG * cover.spoilt_share * cover.covered
-        if not cover.covered:
-            surprise_deg = angle_between_deg(aligned.rotation, seen.rotation)
-            self.sd_deg = max(self.sd_deg, SURPRISE_SHARE * surprise_deg)
         gain = self.sd_deg**2 / (self.sd_deg**2 + seen_sd_deg**2)
         self.sd_deg *= math.sqrt(1 - gain)
         turn = gain * cv2.Rodrigues(aligned.rotation.T @ seen.rotation)[0].ravel()

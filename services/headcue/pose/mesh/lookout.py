@@ -10,8 +10,8 @@ from headcue.pose.mesh.changes import Snapshot, changed_region, take_snapshot
 
 GLANCE_S = 0.2
 """Between checks for change, and between searches while nobody is in view."""
-BUSY_SEARCH_S = 0.7
-"""Between searches while somebody is followed. With a glance, that is under a second."""
+BUSY_SEARCH_S = 0.87
+"""Between searches while somebody is followed. Newcomers wait this long at most, and a frame."""
 EMPTY_SWEEP_S = 1.0
 BUSY_SWEEP_S = 6.0
 """The whole picture is searched this often even without change, in case a face was missed."""
@@ -46,7 +46,7 @@ class Lookout:
         """Boxes that may be faces, if it is time to look. They may be those already followed."""
         self._frames += 1
         self._lost = [lost for lost in self._lost if time_s - lost[0] < LOST_SEARCH_S]
-        if time_s - self._glanced_s >= GLANCE_S:
+        if self._wants_glance(time_s, bool(followed)):
             self._glanced_s = time_s
             if boxes := self._glance(image, time_s, followed):
                 return boxes
@@ -55,12 +55,14 @@ class Lookout:
             return self._finder.near.find(image, self.turns, was._replace(size_px=3 * was.size_px))
         return []
 
-    def is_due(self, time_s: float) -> bool:
-        return bool(self._lost) or time_s - self._glanced_s >= GLANCE_S
+    def is_due(self, time_s: float, busy: bool) -> bool:
+        return bool(self._lost) or self._wants_glance(time_s, busy)
+
+    def _wants_glance(self, time_s: float, busy: bool) -> bool:
+        resting = busy and time_s - self._searched_s < BUSY_SEARCH_S
+        return time_s - self._glanced_s >= GLANCE_S and not resting
 
     def _glance(self, image: Array, time_s: float, followed: list[Box]) -> list[Box]:
-        if followed and time_s - self._searched_s < BUSY_SEARCH_S:
-            return []
         before, now = self._searched, take_snapshot(image, followed)
         region = None
         if before and time_s - self._swept_s < (BUSY_SWEEP_S if followed else EMPTY_SWEEP_S):

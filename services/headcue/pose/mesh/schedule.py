@@ -15,10 +15,10 @@ MAX_AGE_S = 10.0
 """A key frame is renewed when it is aged and fits less well than this, and at last in any case."""
 UNCOVERED_S = 0.5
 """Age alone renews none so soon after a cover, whose edge may still be there."""
-LOOK_SD_DEG = 4.0
+LOOK_SD_DEG = 4.5
 """The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
-LOOK_SHARE = 0.2
-MAX_SAVED_LOOKS = 4.0
+LOOK_SHARE = 0.23
+MAX_SAVED_LOOKS = 6.0
 """However wild the motion, it looks at no more than this share of frames, beyond a few saved."""
 
 

@@ -21,7 +21,7 @@ from headcue.pose.mesh.keyframe import KeyFrame
 from headcue.pose.mesh.schedule import Schedule
 from headcue.pose.mesh.sites import SPREADS, sites
 
-MOMENTUM = 0.65
+MOMENTUM = 0.8
 """The share of the last frame's motion that is expected to go on."""
 FRESH_MISFIT = 0.11
 """What is expected of the frame after a key frame."""
@@ -42,7 +42,11 @@ PROFILE_DOUBT = 0.1
 """Looks in a row that see no face, before it is given up. One at a profile counts this much."""
 MAX_DISAGREEMENT_DEG = 25.0
 """On a frontal face, beyond this the network is right and alignment has gone astray."""
+SAME_POSE_DEG = 5.0
+"""A still face that is found again this near where it was covered has not moved."""
 BOX_MM = 165.0
+OUTSIDE_SHARE = 0.2
+"""A face has left once its centre is this share of its box beyond the picture's edge."""
 
 
 class Track:
@@ -94,12 +98,17 @@ class Track:
             if not self._renew(image, pyramid):
                 return False
         self.pose = self._fusion.show(to_pose(self._fit.parameters), moved_deg, elapsed_s)
-        return True
+        return self._is_in_view()
+
+    def _is_in_view(self) -> bool:
+        u_px, v_px, size_px, _, _ = self.box
+        beyond_px = max(-u_px, -v_px, u_px - self._camera.width, v_px - self._camera.height)
+        return beyond_px < OUTSIDE_SHARE * size_px
 
     def _has_been_hidden(self, cover: Cover) -> bool:
         last = self._fit.cover
         little_left = max(cover.clear_share, last.clear_share) < HIDDEN_SHARE
-        return little_left and last.covered_and_still and self._time_s - self._fit_s < HOLD_S
+        return little_left and last.covered and self._time_s - self._fit_s < HOLD_S
 
     def _look(self, image: Array, box: Box) -> Sighting:
         mirror = average_face().mirror if self._mirror_next else None
@@ -117,11 +126,13 @@ class Track:
 
     def _find_again(self, image: Array) -> bool:
         if sighting := self._look_squarely(image):
-            self._restart(image, sighting)
+            self._restart(image, sighting, self.pose if self._fit.cover.covered else None)
         return sighting is not None
 
-    def _restart(self, image: Array, sighting: Sighting) -> None:
+    def _restart(self, image: Array, sighting: Sighting, held: HeadPose | None = None) -> None:
         self.pose, points_mm = fit_pose(sighting, average_face().shape_mm, average_face().weights)
+        if held and angle_between_deg(held.rotation, self.pose.rotation) < SAME_POSE_DEG:
+            self.pose = self.pose._replace(rotation=held.rotation)
         self.confidence, self._doubts = sighting.presence, 0.0
         self._fusion, self._schedule = Fusion(self.pose), Schedule(self._time_s)
         self._set_key(image, None, self.pose, self.pose.to_head(points_mm), None)
