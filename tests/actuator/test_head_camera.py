@@ -44,7 +44,19 @@ def test_the_robots_own_nods_vanish_whatever_the_cameras_delay(delay_s):
 
 def test_the_persons_nods_survive_the_robots():
     (times, pitch), _ = steadied_pitch(lambda t: face(0, 4 * math.sin(11 * t)), delay_s=0.08)
-    assert pitch == pytest.approx(4 * np.sin(11 * times), abs=0.5)
+    truth = 4 * np.sin(11 * times)
+    assert np.corrcoef(pitch, truth)[0, 1] > 0.95
+    assert pitch.std() > 0.85 * truth.std()
+
+
+def test_a_camera_that_turns_less_than_its_joints_say_leaves_no_nod():
+    own, out = OwnMotion(), []
+    for tick in range(100):
+        stamp = tick * 0.02
+        tilt_deg = 6 * math.sin(math.pi * min(max(stamp - 1, 0) / 0.5, 1)) ** 2
+        own.push(state(stamp, 0, tilt_deg, camera_in_head=True))
+        out += own.push(poses(stamp, seen_from((0, 0.9 * tilt_deg), face())))
+    assert np.ptp([message.faces[0].pitch_deg for message in out]) < 0.2  # and 0.6 with no slack
 
 
 def test_a_camera_that_is_not_in_the_head_after_all_sees_no_false_motion():

@@ -10,8 +10,9 @@ from headcue.arrays import Array
 from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
 from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotState
-from headcue.robot.camera_delay import CameraDelay
+from headcue.robot.camera_delay import MOVING_DEG, CameraDelay
 from headcue.robot.joints import JointHistory, Joints
+from headcue.robot.slack import RECENT_S, Slack
 
 MAX_WAIT_S = 0.25
 """How long a pose waits for its joints. Longer suits slow feedback, and delays gestures once when
@@ -40,13 +41,16 @@ class OwnMotion:
     says that the camera is in the head, they come back at once and unchanged. Otherwise each waits
     for the state that follows its capture.
 
-    That still camera is wherever the real one was at first, so that the poses never jump. With
-    `robot_axes` it is at zero pan and tilt, and a pose whose joints are unknown is left out.
+    That still camera is wherever the real one was at first, so that the poses never jump, and
+    the angles get some slack while the robot moves: that suits a gesture detector. With
+    `robot_axes` it is at zero pan and tilt, there is no slack, and a pose whose joints are unknown
+    is left out.
     """
 
     def __init__(self, *, robot_axes: bool = False) -> None:
         self._robot_axes = robot_axes
         self._delay = CameraDelay()
+        self._slack = Slack()
         self._history = JointHistory()
         self._waiting: deque[Poses] = deque()
         self._in_head = False
@@ -104,7 +108,15 @@ class OwnMotion:
                 self._robot_to_still = self._camera_to_still @ camera_to_robot.T
             self._camera_to_still = self._robot_to_still @ camera_to_robot
         faces = [turned(face, self._camera_to_still) for face in poses.faces]
+        if not self._robot_axes:
+            faces = self._slack.filter(faces, self._swing_deg(poses) if joints else 0.0)
         yield poses.model_copy(update={"faces": faces})
+
+    def _swing_deg(self, poses: Poses) -> float:
+        """How far the camera has lately turned, beyond the joints' noise."""
+        since = poses.stamp - self._delay_s - self._delay.shift_s - RECENT_S
+        swing_deg = float(np.ptp(self._history.since(since)[1], axis=0).max())
+        return swing_deg if self.camera_moves and swing_deg > MOVING_DEG else 0.0
 
     def _joints_for(self, poses: Poses) -> Joints | None:
         stamp, newest = poses.stamp - self._delay_s, self._history.newest_stamp
