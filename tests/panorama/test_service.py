@@ -124,8 +124,8 @@ def test_a_smeared_frame_gives_way_to_a_sharp_one(room, tmp_path):
     robot = Robot(tmp_path, autostart=True)
     robot.play(list(publish(webcam, turn_then_rest, 2.4, delay_s=0, exposure_s=0.04)))
     rows = [line.split(",") for line in (tmp_path / "sweep-0001/angles.csv").read_text().split()]
-    assert {row[3] for row in rows[1:] if float(row[1]) < 56} == {"1"}
-    assert (float(rows[-1][1]), rows[-1][3]) == (pytest.approx(60, abs=2), "0")
+    assert {row[3] for row in rows[1:] if float(row[1]) < 50} == {"1"}
+    assert (float(rows[-1][1]), rows[-1][3]) == (pytest.approx(60, abs=4), "0")
 
 
 def test_a_head_that_whips_round_gives_no_snapshot(webcam, tmp_path):

@@ -49,8 +49,8 @@ def test_the_command_finds_the_rotations_and_the_focal_length(folder, truth, web
 @pytest.mark.parametrize(
     "aims",
     [
-        [(pan, 10) for pan in (-40, 0, 40)],
-        [(pan, -20) for pan in (130, 170, -150)],
+        [(pan, tilt) for pan in (-40, 0, 40) for tilt in (-10, 20)],
+        [(pan, tilt) for pan in (130, 170, -150) for tilt in (-20, 10)],
         [(pan, 0) for pan in range(0, 360, 40)],
         [(0, -88), *((pan, -55) for pan in range(0, 360, 60))],
     ],

@@ -126,7 +126,7 @@ def _scalars(cameras: Cameras) -> Array:
 def _unknowns_of(ties: Ties, count: int) -> Array:
     """(n, 10): the numbers of the source's unknowns, the target's and the lens's."""
     owners = np.stack([ties.source, ties.target, np.full_like(ties.source, count)], axis=1)
-    return (4 * owners[:, :, None] + np.arange(4)).reshape(-1, 12)[:, :10]
+    return np.asarray(4 * owners[:, :, None] + np.arange(4)).reshape(-1, 12)[:, :10]
 
 
 def _linearise(cameras: Cameras, ties: Ties) -> tuple[Array, Array]:

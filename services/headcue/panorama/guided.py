@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from headcue.arrays import Array
 from headcue.geometry.camera import Camera
 from headcue.panorama.adjust import Fit, Prior, adjust, turns_between
-from headcue.panorama.lens import Cameras
+from headcue.panorama.lens import Cameras, unzoomed
 from headcue.panorama.neighbours import neighbouring_pairs
 from headcue.panorama.search import search
 from headcue.panorama.ties import Ties, join
@@ -23,7 +24,11 @@ HFOV_RANGE_DEG = (15, 125)
 FOCAL_STEP = 1.13
 """Between the focal lengths that are tried. The search bridges half of this."""
 PROBE_PAIRS = 6
-CLEAR_EVIDENCE = 12.0
+MIN_PROBE_APART_DEG = 8
+"""Views that are closer cannot tell focal lengths apart."""
+LENS_REACH = 0.06
+"""How wrong the lens may be, at a corner and in half diagonals, for the search to be trusted."""
+CLEAR_EVIDENCE = 7.0
 """With this much a pair, focal lengths further from the guess are not tried."""
 MAX_SEARCHES = 3
 ENOUGH_TIES = 12
@@ -32,11 +37,25 @@ SETTLED_PX = 4.0
 """If tracking moves a view further than this, it may have missed patches, and is repeated."""
 
 
-def find_focal(views: Sequence[View], cameras: Cameras) -> Cameras:
-    """With the focal length that makes some pairs of views most alike, if any does."""
-    rotations, guess = cameras.rotations, cameras.lens
+def find_lens(views: Sequence[View], cameras: Cameras) -> Cameras:
+    """With the lens under which a few pairs of views match best, if they match under any."""
+    probes = _probe_pairs(views, cameras.rotations)
+    if not probes:
+        return cameras
+    # Each pair stands alone, so that a view can be in several.
+    numbers = np.ravel(probes)
+    views = [views[number] for number in numbers]
+    pairs = [(first, first + 1) for first in range(0, len(views), 2)]
+    start = _scan_focal(views, unzoomed(cameras.rotations[numbers], cameras.lens), pairs)
+    ties = join(tie_in(views, start, b, {a: PAIR_SIGMA_DEG}, (2, 1)) for a, b in pairs)
+    prior = Prior(start, np.full(3, ANGLES_SIGMA_DEG), LENS_SIGMA)
+    return cameras._replace(lens=_adjust_from_afar(ties, prior).cameras.lens)
+
+
+def _probe_pairs(views: Sequence[View], rotations: Array) -> list[tuple[int, int]]:
+    """The views with the most detail, each with its nearest neighbour."""
     apart = np.arccos((rotations[:, :, 2] @ rotations[:, :, 2].T).clip(-1, 1))
-    apart[apart < math.radians(8)] = np.inf  # too close to tell focal lengths apart
+    apart[apart < math.radians(MIN_PROBE_APART_DEG)] = np.inf
     probes: list[tuple[int, int]] = []
     texture = np.array([np.abs(view.detail).mean() for view in views])
     for first in map(int, np.argsort(-texture, kind="stable")):
@@ -44,22 +63,33 @@ def find_focal(views: Sequence[View], cameras: Cameras) -> Cameras:
         if np.isfinite(apart[first, second]) and len(probes) < PROBE_PAIRS:
             probes.append((first, second))
             apart[second, first] = np.inf
-    width, height, focal_px = guess.camera
+    return probes
+
+
+def _scan_focal(
+    views: Sequence[View], cameras: Cameras, pairs: Sequence[tuple[int, int]]
+) -> Cameras:
+    """Try focal lengths, outwards from the guess."""
+    width, height, focal_px = cameras.lens.camera
     longest, shortest = (
         math.log(Camera.with_hfov(width, height, hfov).focal_px / focal_px, FOCAL_STEP)
         for hfov in HFOV_RANGE_DEG
     )
-    steps = sorted({0, *range(math.ceil(shortest), math.floor(longest) + 1)}, key=abs)
     best, most, best_step = cameras, 0.0, 0
-    for step in steps:
-        tried = cameras._replace(lens=guess.changed(step * math.log(FOCAL_STEP), 0))
-        found = (search(views, tried, pair, PAIR_SIGMA_DEG) for pair in probes)
+    for step in sorted({0, *range(math.ceil(shortest), math.floor(longest) + 1)}, key=abs):
+        if most > CLEAR_EVIDENCE * len(pairs) and abs(step) > abs(best_step) + 2:
+            break
+        tried = cameras._replace(lens=cameras.lens.changed(step * math.log(FOCAL_STEP), 0))
+        found = (search(views, tried, pair, PAIR_SIGMA_DEG) for pair in pairs)
         worth = sum(each.evidence * each.likeness**2 for each in found if each) - 0.3 * abs(step)
         if worth > most:
             best, most, best_step = tried, worth, step
-        if most > CLEAR_EVIDENCE * len(probes) and abs(step) > abs(best_step) + 1:
-            break
     return best
+
+
+def _adjust_from_afar(ties: Ties, prior: Prior) -> Fit:
+    slack_px = math.radians(PAIR_SIGMA_DEG) * prior.cameras.lens.camera.focal_px
+    return adjust(prior.cameras, ties, prior, slack_px)
 
 
 def tie_in(
@@ -93,23 +123,18 @@ def tie_all(views: Sequence[View], cameras: Cameras, sigma_deg: float) -> Ties:
 
 def register_coarsely(views: Sequence[View], prior: Prior) -> tuple[Fit, Ties]:
     """To about a pixel. The search is repeated if it shows the lens to have been far out."""
-    cameras = prior.cameras
     for _ in range(MAX_SEARCHES):
-        ties = tie_all(views, cameras, PAIR_SIGMA_DEG)
-        focal_px = cameras.lens.camera.focal_px
-        fit = adjust(cameras, ties, prior, math.radians(PAIR_SIGMA_DEG) * focal_px)
-        lens = cameras.lens
-        if (
-            lens.differs_px(fit.cameras.lens) < 0.1 * lens.half_diagonal_px
-            and abs(lens.distortion - fit.cameras.lens.distortion) < 0.03
-        ):
+        ties = tie_all(views, prior.cameras, PAIR_SIGMA_DEG)
+        fit = _adjust_from_afar(ties, prior)
+        lens = prior.cameras.lens
+        if lens.differs_px(fit.cameras.lens) < LENS_REACH * lens.half_diagonal_px:
             break
-        cameras = cameras._replace(lens=fit.cameras.lens)
+        prior = prior._replace(cameras=prior.cameras._replace(lens=fit.cameras.lens))
     return fit, ties.where(fit.agrees)
 
 
 def refine(views: Sequence[View], cameras: Cameras, coarse: Ties, prior: Prior) -> tuple[Fit, Ties]:
-    """To a fraction of a pixel. Gives the ties that were tracked and agree with the result."""
+    """To a fraction of a pixel. Gives the tracked ties, which `Fit.agrees` is then about."""
     for _ in range(MAX_SEARCHES):
         fit, ties = _refine_once(views, cameras, coarse, prior)
         turns = turns_between(fit.cameras.rotations, cameras.rotations)
@@ -135,4 +160,4 @@ def _refine_once(
     tracked = np.bincount(fine.source * count + fine.target, minlength=count**2)
     coarse = coarse.where(tracked[coarse.source * count + coarse.target] < ENOUGH_TIES)
     fit = adjust(cameras, join([fine, coarse]), prior, slack_px=2.0)
-    return fit, fine.where(fit.agrees[: len(fine.source)])
+    return fit._replace(agrees=fit.agrees[: len(fine.source)]), fine

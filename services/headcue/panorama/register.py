@@ -80,7 +80,7 @@ def _with_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens
 def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens) -> Registration:
     numbers = list(angles)
     views, measured = [views[index] for index in numbers], np.array(list(angles.values()))
-    start = guided.find_focal(views, unzoomed(measured, guess))
+    start = guided.find_lens(views, unzoomed(measured, guess))
     prior = Prior(start, np.full(3, guided.ANGLES_SIGMA_DEG), guided.LENS_SIGMA)
     fit, ties = guided.register_coarsely(views, prior)
     if fit.slack_px > PARALLAX_PX:
@@ -90,14 +90,15 @@ def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens
         views, fit.cameras, ties, prior._replace(sigma_deg=fit.prior_sigma_deg)
     )
 
-    counts = np.zeros((len(views), len(views)), int)
-    np.add.at(counts, (ties.source, ties.target), 1)
+    votes = np.zeros((len(views), len(views), 2), int)
+    np.add.at(votes, (ties.source, ties.target, fit.agrees.astype(int)), 1)
     agreeing, conflicting, score = np.zeros(len(views)), np.zeros(len(views)), 0.0
     for pair in neighbouring_pairs(fit.cameras):
         likeness, detail = agreement(views, fit.cameras, pair)
-        if likeness >= MIN_LIKENESS and counts[pair] + counts[pair[::-1]] >= MIN_TIES:
+        against, in_favour = votes[pair] + votes[pair[::-1]]
+        if likeness >= MIN_LIKENESS and in_favour >= max(MIN_TIES, against):
             agreeing[list(pair)] += 1
-        elif detail >= TELLING_DETAIL:
+        elif detail >= TELLING_DETAIL or against >= 2 * MIN_TIES:
             conflicting[list(pair)] += 1
         score += detail * likeness * abs(likeness)
     tied = agreeing > 0

@@ -67,7 +67,7 @@ def _curve(gain: Array, white: float) -> Array:
     slope, along = gain * run / (255 - knee), ((_LEVELS - start) / run).clip(0, 1)
     bent = knee + (255 - knee) * along * slope / (1 + (slope - 1) * along)
     bends = (start < _LEVELS) & (gain * white > 255)
-    return cv2.convertScaleAbs(np.where(bends, bent, _LEVELS * gain))
+    return np.asarray(cv2.convertScaleAbs(np.where(bends, bent, _LEVELS * gain)))
 
 
 def _burnt_share(thumbnail: Array) -> Array:

@@ -19,6 +19,7 @@ CELLS_ALONG = 16
 EDGE_WORTH = 0.05
 """What an edge, which fixes one direction, counts beside a corner when a patch is chosen."""
 _FIXED_POINT = 128
+_BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def shrink(image: Array, side_px: int) -> Array:
 
 def pyramid(grey: Array) -> list[Array]:
     """Pixel p of level n lies at p * 2**n of the first."""
-    levels: list[Array] = [cv2.GaussianBlur(grey.astype(np.float32), (3, 3), 0)]
+    levels: list[Array] = [cv2.sepFilter2D(grey, cv2.CV_32F, _BINOMIAL, _BINOMIAL)]
     for _ in range(LEVELS - 1):
         levels.append(cv2.pyrDown(levels[-1]))
     return levels
