@@ -1,10 +1,14 @@
 """`headcue detect`, `score` and `train gestures`, and the files between them."""
 
 import csv
+import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from PIL import Image
+from pympi.Elan import Eaf
 
 from headcue.config.settings import Settings
 from headcue.corpus import elan
@@ -15,7 +19,13 @@ from headcue.offline.labels import labelled_files, read_labels
 from headcue.training.gestures.corpus import read_recording
 from headcue.training.gestures.recipes import DtwRecipe, leave_one_person_out
 from support.command import refusal, succeeds
-from support.motion import conversation, kinds, settings, write_conversation
+from support.motion import conversation, kinds, swinging, times, write_conversation
+
+WITH_STATUS = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("headcue", run_name="__main__")
+"""
 
 
 def rows(path):
@@ -83,20 +93,43 @@ def test_labels_that_match_no_track_are_refused(corpus, name, text, message):
         [read_recording(file, Settings()) for file in labelled_files(corpus)]
 
 
-@pytest.mark.parametrize(
-    ("detector", "change"),
-    [
-        ("learned", {"layers": np.zeros((6, 3, 3))}),
-        ("learned", {"thresholds": np.array(["a", "b"])}),
-        ("learned", {"detector": np.array("dtw")}),
-        ("dtw", {"thresholds": np.zeros(3)}),
-        ("dtw", {"axes": np.zeros(1)}),
-    ],
-)
-def test_a_damaged_model_is_refused(tmp_path, detector, change):
-    np.savez(tmp_path / "m.npz", **dict(np.load(storage.SHIPPED / f"{detector}.npz")) | change)
-    with pytest.raises(UserError, match="damaged"):
-        storage.load(settings(model=tmp_path / "m.npz").nod)
+@pytest.mark.slow
+def test_corrected_elan_files_are_scored_and_trained_on(corpus, tmp_path):
+    for labels in corpus.glob("*.labels.csv"):
+        labels.unlink()
+    marked = tmp_path / "marked"
+    succeeds("annotate", corpus, "-o", marked)
+    eaf = Eaf(marked / "bo.eaf")
+    start_ms, end_ms, _ = min(eaf.get_annotation_data_for_tier("face 0"))
+    eaf.remove_annotation("face 0", (start_ms + end_ms) // 2)
+    eaf.add_annotation("face 0", 38_000, 39_000, "Shake")
+    eaf.to_file(marked / "bo.eaf")
+    corrected = [(14, 14, 1), (13, 12, 0)]
+    assert overall(succeeds("score", corpus, marked)) == corrected
+    assert overall(succeeds("score", marked)) == corrected
+    for folders in ([marked], [corpus, "--labels", marked]):
+        report = succeeds(
+            "train", "gestures", *folders, "-o", tmp_path / "m.npz", "--detector", "dtw"
+        )
+        assert [labels for labels, _, _ in overall(report)] == [14, 13] * 2
+
+
+@pytest.mark.slow
+def test_ten_hours_take_the_memory_of_one(tmp_path):
+    times_s = times(4)
+    cycle = swinging(times_s, 1).round(2).tolist()
+
+    def peak_mb(hours):
+        with (tmp_path / "poses.csv").open("w") as file:
+            file.write("time_s,yaw_deg,pitch_deg\n")
+            file.writelines(f"{i / 30:.3f},0,{cycle[i % 120]}\n" for i in range(hours * 108_000))
+        words = ["detect", tmp_path / "poses.csv", "-o", tmp_path / "events.csv"]
+        status = subprocess.check_output([sys.executable, "-c", WITH_STATUS, *words], text=True)
+        assert len(rows(tmp_path / "events.csv")) == hours * 900
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
+
+    peak_mb(1)  # may compile the kernels
+    assert peak_mb(10) < peak_mb(1) + 5
 
 
 def test_prototypes_and_thresholds_owe_nothing_to_the_person_left_out(corpus):

@@ -53,7 +53,7 @@ def test_a_file_gives_exactly_the_live_events(detector):
     ended = [message for name, message in said if name == "gesture.ended"]
     announced = [message.id for name, message in said if name != "gesture.ended"]
     assert len(ended) > 15
-    assert ended == detected(poses, detector=detector)
+    assert sorted(ended, key=lambda message: message.id) == detected(poses, detector=detector)
     assert announced == sorted(message.id for message in ended) == list(range(1, len(ended) + 1))
 
 

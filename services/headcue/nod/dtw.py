@@ -12,6 +12,8 @@ from headcue.nod.velocity import KINDS, SLOPE_TAPS, slopes
 RATE_HZ = 30.0
 MAX_RUN = 2
 """Steps that a warping path may take in one direction (III-E)."""
+MAX_LENGTH = 120
+"""Samples in a prototype."""
 MIN_SWING_DEG = 1.0
 """Smaller smoothed motion never matches. Lower finds subtler nods, and jitter."""
 MIN_SWING_JITTERS = 3.5
@@ -38,6 +40,13 @@ class Prototype:
     """(length,) the derivative of one labelled gesture."""
     thresholds: Array
     """The highest cost that matches, at sensitivities spread evenly from 0 to 1."""
+
+    def __post_init__(self) -> None:
+        for row in (self.slopes_deg, self.thresholds):
+            if row.ndim != 1 or not 2 <= len(row) <= MAX_LENGTH or not 0 < abs(row).max() < 360:
+                raise ValueError("These numbers are no prototype")
+        if self.axis not in range(len(KINDS)) or self.thresholds.min() <= 0:
+            raise ValueError("These numbers are no prototype")
 
     def threshold(self, sensitivity: float) -> float:
         levels = np.linspace(0, 1, len(self.thresholds))

@@ -40,6 +40,11 @@ class Network:
         layers = (min(depth, 10), 2 * channels, TAPS * channels + 1)
         if shapes != [(channels, FEATURES + 1), layers, (OUTPUTS, channels + 1), (2,)]:
             raise ValueError(f"These shapes make no network: {shapes}")
+        gains = [
+            1 + abs(m).sum(1, dtype=float).max() for m in (self.entry, *self.layers, self.exit)
+        ]
+        if math.prod(gains) > 1e30 or abs(self.thresholds).max() > 10:
+            raise ValueError("These weights could overflow")
 
     def scorer(self, sensitivity: float) -> "NetworkScorer":
         return NetworkScorer(self, self.thresholds + np.float32(LOGIT_RANGE * (0.5 - sensitivity)))

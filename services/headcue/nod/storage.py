@@ -1,5 +1,6 @@
 """The model files of both detectors."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -24,8 +25,11 @@ def load(settings: NodSettings) -> Model:
     try:
         if arrays["detector"] == "dtw":
             return _prototypes(arrays, settings.prototypes)
-        return Network(*(np.ascontiguousarray(arrays[name], np.float32) for name in _NETWORK))
-    except (KeyError, ValueError, TypeError, IndexError):
+        if arrays["detector"] != "learned":
+            raise ValueError
+        with np.errstate(over="raise"):
+            return Network(*(_numbers(arrays[name], np.float32) for name in _NETWORK))
+    except (LookupError, ValueError, TypeError, FloatingPointError):
         raise UserError(
             f"{path} is damaged: its arrays do not fit together. Train it again."
         ) from None
@@ -52,13 +56,16 @@ def save_prototypes(path: Path, forms: Mapping[str, Sequence[Prototype]]) -> Non
 def _prototypes(arrays: Mapping[str, Array], form: str) -> DtwModel:
     prototypes = [
         Prototype(
-            int(arrays["axes"][index]),
-            arrays[f"slopes_deg_{index}"].astype(np.float64),
-            arrays["thresholds"][index].astype(np.float64),
+            operator.index(arrays["axes"][index]),
+            _numbers(arrays[f"slopes_deg_{index}"], np.float64),
+            _numbers(arrays["thresholds"][index], np.float64),
         )
         for index in np.flatnonzero(arrays["forms"] == form)
     ]
-    rows = [row for p in prototypes for row in (p.slopes_deg, p.thresholds)]
-    if not rows or any(row.ndim != 1 or len(row) < 2 for row in rows):
+    if not prototypes:
         raise ValueError
     return DtwModel(prototypes)
+
+
+def _numbers(array: Array, dtype: type) -> Array:
+    return np.asarray(array).astype(dtype, order="C", casting="same_kind")

@@ -13,11 +13,22 @@ BLOCK_FRAMES = 512
 
 
 def detect_gestures(poses: Iterable[Poses], settings: Settings) -> Iterator[GestureEnded]:
-    """Each gesture, in the order that they end."""
-    return run_detector(poses, Detector(storage.load(settings.nod), settings.nod.sensitivity))
+    """Each gesture once it is over, in the order that they were announced."""
+    detector = Detector(storage.load(settings.nod), settings.nod.sensitivity)
+    return _by_id(_run(poses, detector))
 
 
-def run_detector(poses: Iterable[Poses], detector: Detector) -> Iterator[GestureEnded]:
+def _by_id(gestures: Iterable[GestureEnded]) -> Iterator[GestureEnded]:
+    waiting: dict[int | str, GestureEnded] = {}
+    due = 1
+    for gesture in gestures:
+        waiting[gesture.id] = gesture
+        while due in waiting:
+            yield waiting.pop(due)
+            due += 1
+
+
+def _run(poses: Iterable[Poses], detector: Detector) -> Iterator[GestureEnded]:
     for count, frame in enumerate(poses, start=1):
         detector.add(frame)
         if count % BLOCK_FRAMES == 0:

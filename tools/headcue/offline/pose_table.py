@@ -99,6 +99,7 @@ def _openface_face(row: Row) -> _Fields | None:
     angles_deg = [math.degrees(angle) for angle in angles if angle is not None]
     if len(angles_deg) < 3 or row.optional_number("success") == 0:
         return None
+    _check_angles(row, *angles_deg)
     # OpenFace's rotation is Rx Ry Rz in camera axes. Ours, Ry Rx Rz, gives the last two at once.
     x_deg, y_deg, z_deg = angles_deg
     yaw_deg, pitch_deg, roll_deg = head_angles(
@@ -114,6 +115,10 @@ def _openface_face(row: Row) -> _Fields | None:
 def _checked(row: Row, fields: _Fields) -> _Fields:
     if fields["face_id"] % 1 or abs(fields["face_id"]) >= 2**53:
         raise row.error(f"face_id is {fields['face_id']:g}, which is not a whole number")
-    if abs(fields["yaw_deg"]) > MAX_ANGLE_DEG or abs(fields["pitch_deg"]) > MAX_ANGLE_DEG:
-        raise row.error("an angle is beyond a full turn (for no face, leave the angles empty)")
+    _check_angles(row, fields["yaw_deg"], fields["pitch_deg"], fields["roll_deg"])
     return fields
+
+
+def _check_angles(row: Row, *angles_deg: float) -> None:
+    if max(map(abs, angles_deg)) > MAX_ANGLE_DEG:
+        raise row.error("an angle is beyond a full turn (for no face, leave the angles empty)")

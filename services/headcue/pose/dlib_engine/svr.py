@@ -39,6 +39,7 @@ class PoseSvr(NamedTuple):
     def load(cls, path: Path) -> "PoseSvr":
         arrays = load_model(path, FORMAT, VERSION, cls._fields)
         for name, shape in zip(cls._fields, ((3, FEATURE_COUNT), (3,)), strict=True):
-            if arrays[name].shape != shape or arrays[name].dtype.kind != "f":
+            array = arrays[name]
+            if array.shape != shape or array.dtype.kind != "f" or abs(array).max() > 1e4:
                 raise UserError(f"{path} is damaged: {name} has the wrong form. Train it again.")
-        return cls(*(arrays[name] for name in cls._fields))
+        return cls(*(arrays[name].astype(float) for name in cls._fields))

@@ -1,5 +1,6 @@
 """`headcue detect`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -54,15 +55,17 @@ def detect(
 
         picture = AnglePlot(plot)
         poses = picture.watch(poses)
-    gestures: list[GestureEnded] = []
+    drawn: list[GestureEnded] = []
+    counts: Counter[str] = Counter()
 
     def rows() -> Iterator[list[object]]:  # lazy, so that a bad output is refused at once
-        gestures.extend(sorted(detect_gestures(poses, settings), key=lambda g: int(g.id)))
-        for gesture in gestures:
+        for gesture in detect_gestures(poses, settings):
+            counts[gesture.kind] += 1
+            if plot:
+                drawn.append(gesture)
             yield [getattr(gesture, column) for column in GESTURE_COLUMNS]
 
     write_table(output, GESTURE_COLUMNS, rows(), [source])
     if plot:
-        picture.save(gestures, [source, output])
-    nods = sum(gesture.kind == "nod" for gesture in gestures)
-    print(f"Nods: {nods}. Shakes: {len(gestures) - nods}. Written to {output}.")
+        picture.save(drawn, [source, output])
+    print(f"Nods: {counts['nod']}. Shakes: {counts['shake']}. Written to {output}.")
