@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from headcue.bench import scenes
-from headcue.bench.accuracy import Clip, errors_deg, load_biwi
+from headcue.bench.accuracy import Clip, errors_deg, gestures_in, load_biwi
 from headcue.bench.accuracy import run_default_engine as follow
 from headcue.bench.figures import Bench
 from headcue.bench.scan import ScanHead
@@ -37,8 +37,9 @@ def test_thick_glasses_do_not_shrink_a_nod(data):
 def test_something_sliding_over_a_face_does_not_drag_it(person, name):
     image = person.render()
     (face,) = PoseEstimator().process_still(image)
-    angles = follow(scenes.covered(image, face, name)).angles_deg
-    assert np.ptp(angles, axis=0).max() < 1.5
+    clip = scenes.covered(image, face, name)
+    assert follow(clip).stray_deg < 1.5
+    assert gestures_in(clip) == []
 
 
 @pytest.mark.parametrize("name", scenes.EXPRESSIONS)

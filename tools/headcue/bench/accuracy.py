@@ -11,13 +11,17 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.bench.figures import Bench
 from headcue.config.pose import PoseSettings
+from headcue.config.settings import Settings
 from headcue.face.engine import Engine
 from headcue.files.table import read_table
 from headcue.geometry.angles import angle_between_deg, head_angles, head_rotation, nearest_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.video import read_video
 from headcue.messages.camera import DEFAULT_HFOV_DEG
-from headcue.pose.estimator import create_engine
+from headcue.messages.gesture import GestureEnded
+from headcue.messages.pose import Poses
+from headcue.offline.gestures import detect_gestures
+from headcue.pose.estimator import PoseEstimator, create_engine
 
 LOST_DEG = 20.0
 """What a lost frame counts as, and the most that any frame does."""
@@ -79,6 +83,16 @@ def run_engine(engine: Engine, clip: Clip, stills: bool = False) -> Run:
 
 def run_default_engine(clip: Clip, stills: bool = False) -> Run:
     return run_engine(create_engine(PoseSettings()), clip, stills)
+
+
+def gestures_in(clip: Clip) -> list[GestureEnded]:
+    """From pixels to gestures, at default settings."""
+    estimator = PoseEstimator()
+    poses = (
+        Poses(stamp=time_s, time_s=time_s, faces=estimator.process(frame, time_s))
+        for frame, time_s in zip(*clip, strict=True)
+    )
+    return list(detect_gestures(poses, Settings()))
 
 
 def without_offset(estimates: Sequence[Array | None], truth: Sequence[Array]) -> list[Array | None]:

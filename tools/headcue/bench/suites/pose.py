@@ -12,6 +12,7 @@ from headcue.bench.accuracy import (
     Clip,
     Run,
     errors_deg,
+    gestures_in,
     load_biwi,
     load_clip,
     run_default_engine,
@@ -20,11 +21,8 @@ from headcue.bench.facemesh import FaceMeshPeer
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.scan import ScanHead
 from headcue.bench.snapshots import snapshots
-from headcue.config.settings import Settings
 from headcue.face.average import average_face
 from headcue.face.person import VGA
-from headcue.messages.pose import Poses
-from headcue.offline.gestures import detect_gestures
 from headcue.pose import PoseEstimator
 
 REAL_FACES = ("grid/lbbc2a.mpg", "answers/aslearn_nod.mp4", "other/d19.mp4", "other/pexels.mp4")
@@ -98,21 +96,12 @@ def _covers(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
         for picture, face in zip(pictures, faces, strict=True):
             clip = scenes.covered(picture, face, name)
             strays_deg.append([one.stray_deg for one in _both(peer, clip)])
-            gestures += _count_gestures(clip)
+            gestures += len(gestures_in(clip))
         ours, theirs = np.max(strays_deg, 0)
         behind = sum(own > other for own, other in strays_deg)
         beside = f"FaceMesh {theirs:.1f}°, and better on {behind} of {len(pictures)} faces"
         yield Figure(f"Furthest stray under a sliding {name}", ours, "°", theirs, beside=beside)
     yield Figure("Gestures that those covers fire", gestures, at_most=0)
-
-
-def _count_gestures(clip: Clip) -> int:
-    estimator = PoseEstimator()
-    poses = (
-        Poses(stamp=time_s, time_s=time_s, faces=estimator.process(frame, time_s))
-        for frame, time_s in zip(*clip, strict=True)
-    )
-    return len(list(detect_gestures(poses, Settings())))
 
 
 def _expressions(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
