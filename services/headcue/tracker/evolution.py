@@ -1,4 +1,8 @@
-"""Differential evolution (Price, Storn and Lampinen 2005), as DE/current-to-pbest/1/bin."""
+"""Differential evolution (Price, Storn and Lampinen 2005), as DE/current-to-pbest/1/bin.
+
+Several populations evolve side by side, on islands with bounds of their own. One population over
+all poses settles on the frontal face that is easiest to find, before it has tried a profile.
+"""
 
 from collections.abc import Callable
 
@@ -20,19 +24,22 @@ def evolve(
     size: int,
     generations: int,
     rng: Generator,
-) -> Array:
-    """The last population (size, D), cheapest first. `cost` takes a whole population at once."""
-    members = rng.uniform(lower, upper, (size, len(lower)))
+) -> tuple[Array, Array]:
+    """Each island's best member (I, D) and its cost (I,), within bounds of shape (I, D).
+
+    `cost` takes all members at once, as (I, size, D), and gives (I, size).
+    """
+    lower, upper, island = lower[:, None], upper[:, None], np.arange(len(lower))[:, None]
+    members = rng.uniform(lower, upper, (len(island), size, lower.shape[2]))
     costs = cost(members)
-    partners = rng.integers(size, size=(generations, 2, size))
-    ranks = rng.integers(max(1, int(ELITE_SHARE * size)), size=(generations, size))
-    steps = rng.uniform(*STEP_RANGE, (generations, size, 1))
-    crossed = rng.random((generations, *members.shape)) < CROSSOVER
-    for (one, other), rank, step, cross in zip(partners, ranks, steps, crossed, strict=True):
-        move = members[costs.argsort()[rank]] - members + members[one] - members[other]
-        trials = members + move * step * cross
+    for _ in range(generations):
+        ranks = rng.integers(max(1, int(ELITE_SHARE * size)), size=costs.shape)
+        elite = members[island, costs.argsort()[island, ranks]]
+        one, other = members[island, rng.integers(size, size=(2, *costs.shape))]
+        move = (elite - members + one - other) * rng.uniform(*STEP_RANGE, (*costs.shape, 1))
+        trials = members + move * (rng.random(members.shape) < CROSSOVER)
         trials = np.where((trials < lower) | (trials > upper), members, trials)
         trial_costs = cost(trials)
         better = trial_costs < costs
         members[better], costs[better] = trials[better], trial_costs[better]
-    return np.asarray(members[costs.argsort()])
+    return members[island[:, 0], costs.argmin(1)], costs.min(1)

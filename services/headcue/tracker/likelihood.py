@@ -1,9 +1,10 @@
 """How face-like a shape-free patch is (Dornaika and Raducanu, eq. 4).
 
 Departures: lighting is normalised locally, the distance from the subspace is robust, and there
-is one subspace for each of three ranges of yaw, since a turn hides part of the patch.
+is one subspace for each sector of pitch and yaw, since a turn hides part of the patch.
 """
 
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import cv2
@@ -14,8 +15,10 @@ from headcue.tracker.mesh import oval_mm
 
 PLACES_MM = oval_mm(62, 74, 5.5)
 COMPONENTS = 20
-SIDE_VIEW_RAD = 0.3
-"""A swing beyond this to either side has a subspace of its own."""
+SWING_EDGES_RAD = ((-0.85, -0.22, 0.22, 0.85), (-1.05, -0.6, -0.2, 0.2, 0.6, 1.05))
+"""Of the sectors, in pitch and in yaw."""
+SECTORS = np.array(list(product(*map(pairwise, SWING_EDGES_RAD))))
+"""(S, 2, 2) each sector's least and greatest pitch, and its least and greatest yaw."""
 DETAIL_PX, SURROUND_PX = 1.3, 6.0
 """The band of the picture that is kept. A wider one is easier to search, and shows more light."""
 FLAT_SHARE = 0.3
@@ -25,29 +28,25 @@ TAIL = 4.0
 
 
 class Subspaces(NamedTuple):
-    """Float32, for each range of yaw along the first axis."""
+    """Float32, for each sector along the first axis."""
 
     means: Array
-    """(3, N)"""
+    """(S, N)"""
     axes: Array
-    """(3, M, N) orthonormal."""
+    """(S, M, N) orthonormal."""
     variances: Array
-    """(3, M) the paper's lambda."""
+    """(S, M) the paper's lambda."""
     residual_variances: Array
-    """(3,) the paper's rho."""
+    """(S,) the paper's rho."""
 
 
 def without_lighting(image: Array) -> Array:
     """A view's image, with the same brightness and contrast everywhere."""
     band = cv2.GaussianBlur(image, (0, 0), DETAIL_PX) - cv2.GaussianBlur(image, (0, 0), SURROUND_PX)
-    energy = cv2.GaussianBlur(band * band, (0, 0), SURROUND_PX)
+    energy: Array = cv2.GaussianBlur(band * band, (0, 0), SURROUND_PX)
     quarter = len(image) // 4
-    floor = FLAT_SHARE**2 * np.median(energy[quarter:-quarter, quarter:-quarter]) + 0.05
+    floor = FLAT_SHARE**2 * float(np.median(energy[quarter:-quarter, quarter:-quarter])) + 0.05
     return np.asarray(band / np.sqrt(energy + floor), np.float32)
-
-
-def subspace_of(states: Array) -> Array:
-    return np.digitize(states[:, 1], (-SIDE_VIEW_RAD, SIDE_VIEW_RAD))
 
 
 @kernel
@@ -86,10 +85,10 @@ def surprise(
                 residual[i] -= amount * axis[i]
             variance = variances[space, component]
             cost += amount * amount / variance + np.log(variance)
-        product, scale = 1.0, 1 / (TAIL * rest[space])
+        running, scale = 1.0, 1 / (TAIL * rest[space])
         for i in range(count):
-            product *= 1 + scale * residual[i] * residual[i]
-            if product > 1e100:  # one logarithm serves many pixels
-                cost, product = cost + (TAIL + 1) * np.log(product), 1.0
-        costs[member] = cost + (TAIL + 1) * np.log(product)
+            running *= 1 + scale * residual[i] * residual[i]
+            if running > 1e100:  # one logarithm serves many pixels
+                cost, running = cost + (TAIL + 1) * np.log(running), 1.0
+        costs[member] = cost + (TAIL + 1) * np.log(running)
     return costs

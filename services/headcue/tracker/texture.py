@@ -8,7 +8,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
-from headcue.tracker.likelihood import COMPONENTS, PLACES_MM, Subspaces
+from headcue.tracker.likelihood import COMPONENTS, PLACES_MM, SECTORS, Subspaces
 from headcue.tracker.mesh import Mesh
 from headcue.tracker.polish import INPUT_SIZE
 from headcue.tracker.view import STATE_SIZE
@@ -45,7 +45,7 @@ def load_texture(path: Path | None = None) -> TextureModel:
     vertices, triangles, pixels = mesh.vertices_mm.size // 3, mesh.triangles, len(PLACES_MM)
     sizes = [
         *((vertices, 3), (triangles.size // 3, 3), (6, vertices, 3), (6, vertices, 3)),
-        *((3, pixels), (3, COMPONENTS, pixels), (3, COMPONENTS), (3,)),
+        *((len(SECTORS), *rest) for rest in ([pixels], [COMPONENTS, pixels], [COMPONENTS], [])),
         *((LAYER_SIZES[i] + 1, LAYER_SIZES[i + 1]) for i in range(len(_LAYERS))),
     ]
     found = [arrays[name] for name in (*Mesh._fields, *Subspaces._fields, *_LAYERS)]

@@ -70,10 +70,15 @@ def with_hair(image: Array, points_px: Array, rng: Generator) -> Array:
 
 def with_cover(image: Array, centre_px: Array, width_px: float, rng: Generator) -> Array:
     """Something flat or patterned over a corner of the face, or up to half of it."""
-    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.4)
-    beyond = beyond_line(len(image), centre_px, angle) - rng.uniform(-0.05, 0.25) * width_px
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)
+    beyond = beyond_line(len(image), centre_px, angle) - rng.uniform(-0.08, 0.2) * width_px
     beyond += rng.choice((0, 0.06)) * width_px * blobs(len(image), 7, rng)
-    cover = clutter(len(image), rng) if rng.random() < 0.6 else rng.uniform(0, 255)
+    if rng.random() < 0.5:  # it ends, as a card or a hand does
+        for side in (1, 2, 3):
+            edge = beyond_line(len(image), centre_px, angle + side * np.pi / 2)
+            reach_px = rng.uniform(0.45, 0.9) * width_px
+            beyond = np.minimum(beyond, reach_px + (edge if side == 2 else -edge))
+    cover = clutter(len(image), rng) if rng.random() < 0.5 else max(rng.uniform(-30, 255), 0)
     return blend(image, cover, beyond)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.random import Generator
+from scipy.spatial import KDTree
 
 from headcue.arrays import Array
 from headcue.errors import UserError
@@ -21,7 +22,12 @@ from headcue.training.tracker.portraits import Portrait
 from headcue.training.tracker.variants import Variants
 
 MIN_PORTRAITS = 100
-SUBSPACE_VARIANTS = 9000
+ALIKE = 60
+"""A portrait borrows features from one of this many that are turned most like it."""
+MILD_EVERY = 5
+"""One variant in so many has nothing in the way. The subspaces are learned from those."""
+MIN_SECTOR_SHARE = 0.06
+"""Of the patches. A sector with fewer of its own takes the nearest of its neighbours'."""
 START_SD = np.array([0.22, 0.22, 0.13, 6, 6, 0.08, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2])
 """Of the polish's starts around the truth. Wider reaches further, and ends less exactly."""
 FACELESS_SHARE = 0.02
@@ -60,16 +66,21 @@ def draw_variants(
         raise UserError(f"Only {len(portraits)} photos show a face. Give {MIN_PORTRAITS} or more.")
     sizes = Counter(path.parent.parent for path, _ in portraits)
     odds = np.cumsum([p.rotation[2, 2] ** 4 / sizes[path.parent.parent] for path, p in portraits])
+    gazes = np.array([portrait.rotation[2] for _, portrait in portraits])
+    _, alike = KDTree(gazes).query(gazes, ALIKE)
     variants, images, states = Variants(mesh, rng), [], []
-    for _ in rounds:
-        image, state = variants(portraits[np.searchsorted(odds, rng.uniform(0, odds[-1]))][1])
+    for index in rounds:
+        chosen = np.searchsorted(odds, rng.uniform(0, odds[-1]))
+        own, other = portraits[chosen][1], portraits[rng.choice(alike[chosen])][1]
+        image, state = variants(own, other, harsh=index % MILD_EVERY > 0)
         images.append(image.round().astype(np.uint8))
         states.append(state)
     return np.array(images), np.array(states)
 
 
 def learn_subspaces(images: Array, states: Array, mesh: Mesh) -> likelihood.Subspaces:
-    surface, states = mesh.surface(likelihood.PLACES_MM), states[:SUBSPACE_VARIANTS]
+    surface = mesh.surface(likelihood.PLACES_MM)
+    images, states = images[::MILD_EVERY], states[::MILD_EVERY]
     patches = np.concatenate(
         [
             warp(likelihood.without_lighting(image.astype(np.float32)), *surface[:2], state[None])
@@ -78,10 +89,9 @@ def learn_subspaces(images: Array, states: Array, mesh: Mesh) -> likelihood.Subs
     )
     likelihood.standardize(patches)
     spaces, kept = [], likelihood.COMPONENTS
-    for space in range(3):
-        own = patches[likelihood.subspace_of(states) == space]
-        if len(own) <= 2 * kept:
-            raise UserError("Too few of the photos are turned, or frontal. Give some of each.")
+    for sector in likelihood.SECTORS:
+        beyond = np.abs(states[:, SWING] - states[:, SWING].clip(*sector.T)).sum(1)
+        own = patches[beyond <= np.quantile(beyond, MIN_SECTOR_SHARE)]
         variances, axes = np.linalg.eigh(np.cov(own.T))
         variances, axes = variances[::-1], axes.T[::-1]
         spaces.append((own.mean(0), axes[:kept], variances[:kept], variances[kept:].mean()))

@@ -4,17 +4,27 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from headcue.arrays import Array
+from headcue.arrays import Array, kernel
 from headcue.face.average import LANDMARK_COUNT, average_face
+from headcue.face.landmarks import OVAL
 from headcue.face.raster import rasterize
 from headcue.tracker.mesh import Mesh
 from headcue.tracker.view import MIDDLE_PX, PX_PER_MM, SHIFT, SIDE_PX, rotation_of, swing_and_twist
 from headcue.training.tracker import degrade
 from headcue.training.tracker.portraits import Portrait, StateFitter
 
-TURN_SD_RAD = (0.28, 0.2)
+TURN_SD_RAD = (0.33, 0.22)
 """Of the added pitch and yaw. More covers more poses, and stretches the photo more."""
 MAX_SWING_RAD = 1.15
+NEAREST_MM = 400.0
+"""The perspective is that of a camera this near, or further."""
+_PAINTED = (
+    ((0, 37, 39, 40, 72, 73, 74, 11, 16, 17, 84, 85, 180, 181, 90, 91), -0.8, 0.2),  # lips
+    ((12, 13, 14, 15, 38, 82, 87, 86, 41, 81, 178, 179, 80, 88), -1.6, 0.9),  # an open mouth, teeth
+    ((33, 246, 161, 160, 159, 158, 157, 30, 29, 27, 28, 163, 144, 145, 153), -1.0, 0.3),  # eyes
+    ((70, 63, 105, 66, 107, 46, 53, 52, 65, 55), -0.5, 0.6),  # brows
+)
+"""Landmarks on one side, and the range of the logarithm of their change in brightness."""
 _FAR_MM = 1e4
 _FLIP = np.array([-1.0, 1.0, 1.0])
 
@@ -22,35 +32,51 @@ _FLIP = np.array([-1.0, 1.0, 1.0])
 class Variants:
     def __init__(self, mesh: Mesh, rng: Generator):
         self._fit, self._rng, self._face = StateFitter(mesh), rng, average_face()
+        outline_mm = self._face.shape_mm[list(OVAL), None]
+        self._inner = (np.linalg.norm(self._face.shape_mm - outline_mm, axis=2).min(0) / 20).clip(
+            0, 1
+        )
 
-    def __call__(self, portrait: Portrait) -> tuple[Array, Array]:
-        """A view's image, and the face's state in it."""
+    def __call__(self, portrait: Portrait, other: Portrait, harsh: bool) -> tuple[Array, Array]:
+        """A view's image, and the face's state in it. `other`, posed alike, lends some features.
+
+        Unless it is `harsh`, nothing but glasses is in the way.
+        """
         rng = self._rng
-        image, points_mm, rotation = portrait
         if rng.random() < 0.5:
-            image, points_mm = image[:, ::-1], points_mm[self._face.mirror] * _FLIP
-            rotation = rotation * _FLIP * _FLIP[:, None]
+            portrait, other = self._mirrored(portrait), self._mirrored(other)
         skull_mm = self._face.head_mm[LANDMARK_COUNT:] * rng.uniform(0.97, 1.15, 3)
-        head_mm = np.concatenate([points_mm @ rotation, skull_mm])
-        turned = self._turn(rotation)
-        seen_mm = self._reshape(head_mm) @ turned.T * np.exp(rng.normal(0, 0.08))
+        heads_mm = [np.concatenate([p.points_mm @ p.rotation, skull_mm]) for p in (portrait, other)]
+        turned = self._turn(portrait.rotation)
+        seen_mm = self._reshape(heads_mm[0]) @ turned.T
+        seen_mm[:, :2] /= 1 + seen_mm[:, 2:] * rng.uniform(0, 1 / NEAREST_MM)
+        seen_mm *= np.exp(rng.normal(0, 0.08))
         seen_mm[:, :2] += rng.normal(0, 4, 2)
         state = self._fit(seen_mm[:LANDMARK_COUNT], turned)
-        image = self._render(image.astype(np.float32), head_mm @ rotation.T, seen_mm)
+        sources = [
+            (p.image, _to_px(head_mm @ p.rotation.T))
+            for p, head_mm in zip((portrait, other), heads_mm, strict=True)
+        ]
+        image = self._render(sources, heads_mm[0], seen_mm, harsh)
         centre_px = _to_px(state[SHIFT])
         if rng.random() < 0.2:
             image = self._with_glasses(image, seen_mm[:LANDMARK_COUNT], turned)
-        if rng.random() < 0.35:
+        if harsh and rng.random() < 0.3:
             image = degrade.with_hair(image, _to_px(seen_mm), rng)
-        if rng.random() < 0.25:
+        if harsh and rng.random() < 0.25:
             image = degrade.with_shadow(image, centre_px, rng)
-        if rng.random() < 0.3:
+        if harsh and rng.random() < 0.4:
             image = degrade.with_cover(image, centre_px, self._face.width_mm * PX_PER_MM, rng)
         return degrade.through_camera(image, rng), state
 
+    def _mirrored(self, portrait: Portrait) -> Portrait:
+        image, points_mm, rotation = portrait
+        points_mm = points_mm[self._face.mirror] * _FLIP
+        return Portrait(image[:, ::-1], points_mm, rotation * _FLIP * _FLIP[:, None])
+
     def _turn(self, rotation: Array) -> Array:
         rng, turns = self._rng, np.array(swing_and_twist(rotation))
-        swing = turns[:2] + rng.normal(0, TURN_SD_RAD) * (rng.random() < 0.65)
+        swing = turns[:2] + rng.normal(0, TURN_SD_RAD) * (rng.random() < 0.7)
         if np.hypot(*swing) < MAX_SWING_RAD:
             turns[:2] = swing
         turns[2] = rng.normal(0, 0.2)
@@ -66,21 +92,29 @@ class Variants:
         head_mm[:LANDMARK_COUNT] += moves.T
         return np.asarray(head_mm)
 
-    def _render(self, image: Array, was_mm: Array, now_mm: Array) -> Array:
-        rng, triangles = self._rng, self._face.head_triangles
-        was_px, now_px = _to_px(was_mm), _to_px(now_mm)
-        owner, shares = rasterize(now_px, now_mm[:, 2] + _FAR_MM, triangles, SIDE_PX, SIDE_PX)
-        on_head = owner >= 0
-        corners = np.column_stack([was_px, now_mm[:, 2]]).astype(np.float32)[triangles]
+    def _render(
+        self, sources: list[tuple[Array, Array]], head_mm: Array, seen_mm: Array, harsh: bool
+    ) -> Array:
+        """Each source is an image, and where the head's vertices are in it."""
+        rng, triangles, now_px = self._rng, self._face.head_triangles, _to_px(seen_mm)
+        owner, shares = rasterize(now_px, seen_mm[:, 2] + _FAR_MM, triangles, SIDE_PX, SIDE_PX)
+        (image, was_px), (other, other_px) = sources
         flat = np.linalg.lstsq(np.column_stack([now_px, np.ones(len(now_px))]), was_px)[0]
-        maps = np.full((SIDE_PX, SIDE_PX, 3), 120, np.float32)
-        maps[..., :2] = _PIXELS @ flat
-        maps[on_head] = np.einsum("nc,ncd->nd", shares[on_head], corners[owner[on_head]])
-        image = cv2.remap(
-            image, maps[..., :2].copy(), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        maps = np.zeros((7, SIDE_PX, SIDE_PX), np.float32)
+        maps[:2], maps[4] = (_PIXELS @ flat).transpose(2, 0, 1), 120
+        fields = np.column_stack([was_px, other_px, seen_mm[:, 2], self._marks(head_mm)])
+        _interpolate(owner, shares, triangles, fields, maps)
+        image, other = (
+            cv2.remap(source.astype(np.float32), *at, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            for source, at in ((image, maps[:2]), (other, maps[2:4]))
         )
-        if rng.random() < 0.6:
-            image = image * self._shading(maps[..., 2] * PX_PER_MM)
+        on_head, (depth_mm, lent, stain) = owner >= 0, maps[4:]
+        if lent.any():
+            other *= np.vdot(image, lent) / (np.vdot(other, lent) + 1e-6)
+            image = degrade.blend(image, other, lent)
+        image *= np.exp(stain * (1 + 0.3 * degrade.blobs(SIDE_PX, 70, rng)))
+        if rng.random() < (0.6 if harsh else 0.3):
+            image = image * self._shading(depth_mm * PX_PER_MM)
         if rng.random() < 0.7:
             near = cv2.blur(on_head.astype(np.float32), (9, 9))
             outside = 4 * (rng.uniform(0.2, 0.8) - near + 0.12 * degrade.blobs(SIDE_PX, 9, rng))
@@ -88,6 +122,24 @@ class Variants:
             outside[neck & (_PIXELS[..., 1] > MIDDLE_PX)] = 0
             image = degrade.blend(image, degrade.clutter(SIDE_PX, rng), outside)
         return image
+
+    def _marks(self, head_mm: Array) -> Array:
+        """(V, 2) how much of the other face shows, and the logarithm of a change in brightness."""
+        rng, marks = self._rng, np.zeros((len(head_mm), 2))
+        _, down_mm, _ = head_mm[:LANDMARK_COUNT].T
+        lent, stain = marks[:LANDMARK_COUNT].T
+        if rng.random() < 0.5:
+            lent[:] = np.interp(down_mm, (-55, -25, 5, 35, 65), rng.uniform(-0.5, 1.5, 5))
+            lent[:] = lent.clip(0, 1) * self._inner
+        if rng.random() < 0.15:  # a beard
+            line_mm = head_mm[2, 1] + rng.uniform(0, 10)
+            stain += rng.uniform(-1.4, 0.4) * ((down_mm - line_mm) / 8).clip(0, 1)
+        for landmarks, least, most in _PAINTED:
+            if rng.random() < 0.25:
+                stain[list(landmarks)] = stain[self._face.mirror[list(landmarks)]] = rng.uniform(
+                    least, most
+                )
+        return marks
 
     def _shading(self, depth_px: Array) -> Array:
         """A lamp from anywhere in front, with the shadows that it casts."""
@@ -124,3 +176,18 @@ _PIXELS = np.dstack([*np.indices((SIDE_PX, SIDE_PX))[::-1], np.ones((SIDE_PX, SI
 
 def _to_px(points_mm: Array) -> Array:
     return np.asarray(points_mm[..., :2] * PX_PER_MM + MIDDLE_PX)
+
+
+@kernel
+def _interpolate(owner: Array, shares: Array, triangles: Array, fields: Array, maps: Array) -> None:
+    """Fill (F, height, width) from (V, F) values at the vertices, wherever a triangle shows."""
+    for y in range(owner.shape[0]):
+        for x in range(owner.shape[1]):
+            if owner[y, x] >= 0:
+                for field in range(len(maps)):
+                    total = 0.0
+                    for corner in range(3):
+                        total += (
+                            shares[y, x, corner] * fields[triangles[owner[y, x], corner], field]
+                        )
+                    maps[field, y, x] = total
