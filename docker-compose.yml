@@ -45,7 +45,7 @@ services:
         BASE: ${BASE_IMAGE:-python:3.11-slim-bookworm}
         EXTRAS: ${EXTRAS:-}
     depends_on: []
-    command: serve broker --health-file /tmp/flowing
+    command: serve broker --health-file /tmp/flowing --watchdog 120
     environment:
       <<: *environment
       HEADCUE_BUS__HOST: 127.0.0.1
@@ -59,7 +59,7 @@ services:
 
   grabber:
     <<: *service
-    command: serve grabber --health-file /tmp/flowing
+    command: serve grabber --health-file /tmp/flowing --watchdog 120
     environment:
       <<: *environment
       HEADCUE_CAMERA__SOURCE: ${SOURCE:-${CAMERA:-demo}}
@@ -69,22 +69,22 @@ services:
 
   pose:
     <<: *service
-    command: serve pose --health-file /tmp/flowing
+    command: serve pose --health-file /tmp/flowing --watchdog 120
     mem_limit: 1g
 
   tracker:
     <<: *service
-    command: serve tracker --health-file /tmp/flowing
+    command: serve tracker --health-file /tmp/flowing --watchdog 120
     mem_limit: 1g
 
   nod:
     <<: *service
-    command: serve nod --health-file /tmp/flowing
+    command: serve nod --health-file /tmp/flowing --watchdog 120
     mem_limit: 512m
 
   actuator:
     <<: *service
-    command: serve actuator --health-file /tmp/flowing
+    command: serve actuator --health-file /tmp/flowing --watchdog 120
     environment:
       <<: *environment
       HEADCUE_ACTUATOR__MODE: ${MODE:-}
@@ -93,7 +93,7 @@ services:
 
   panorama:
     <<: *service
-    command: serve panorama --health-file /tmp/flowing
+    command: serve panorama --health-file /tmp/flowing --watchdog 120
     depends_on: &after-folders
       broker: { condition: service_started }
       folders: { condition: service_completed_successfully }
@@ -102,7 +102,7 @@ services:
 
   gateway:
     <<: *service
-    command: serve gateway --health-file /tmp/flowing
+    command: serve gateway --health-file /tmp/flowing --watchdog 120
     environment:
       <<: *environment
       HEADCUE_GATEWAY__BIND: 0.0.0.0

@@ -6,14 +6,12 @@ import socket
 import subprocess
 import time
 
-import av
 import psutil
 import pytest
 
-from headcue.face.performance import Performance
-from headcue.face.person import VGA
 from headcue.supervisor.catalogue import service_names
 from support.command import HEADCUE, headcue
+from support.films import acted_pictures, write_video
 from support.needs import need
 from support.stack import first, wait_until
 
@@ -80,13 +78,8 @@ def test_ctrl_c_leaves_no_process(stack):
 
 @pytest.mark.slow
 def test_a_file_that_ends_in_a_nod_exits_with_0_and_the_nod_is_ended(stack):
-    performance, clip = Performance(VGA), stack.folder / "cut.mkv"
-    with av.open(clip, "w") as container:
-        stream = container.add_stream("ffv1", 30, width=VGA.width, height=VGA.height)
-        for index in range(70):  # the first nod lasts from 1.5 to 2.4 s
-            frame = av.VideoFrame.from_ndarray(performance.picture_at(index / 30), "bgr24")
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+    cut_in_a_nod = acted_pictures([index / 25 for index in range(64)])
+    clip = write_video(stack.folder / "cut.mp4", cut_in_a_nod)
     client = stack.client("gesture.")
     result = headcue("run", "--source", clip, env=stack.env)
     assert (result.returncode, result.stderr) == (0, "")
@@ -137,6 +130,19 @@ def test_a_service_that_hangs_is_replaced(stack):
     hung.suspend()
     stack.heartbeat(lambda beat: beat.source == "grabber" and beat.pid != hung.pid)
     assert not hung.is_running()
+
+
+def test_with_a_watchdog_a_service_that_hangs_says_where_and_exits(stack):
+    (stack.folder / "sitecustomize.py").write_text(
+        "import time\n"
+        "from headcue.panorama.service import Panorama\n"
+        "Panorama.tick = lambda *_: time.sleep(1000)\n"
+    )
+    stack.serve("broker")
+    environment = stack.env | {"PYTHONPATH": str(stack.folder)}
+    result = headcue("serve", "panorama", "--watchdog", 1, env=environment)
+    assert result.returncode == 1
+    assert "Timeout" in result.stderr
 
 
 @pytest.mark.slow

@@ -16,8 +16,10 @@ from headcue.bus.keys import KeyFolder
 from headcue.client import Client
 from headcue.config.bus import BusSettings
 from headcue.supervisor.catalogue import service_names
+from support.films import acted_pictures, write_video
+from support.link import reaches_out
 from support.needs import ROOT
-from support.stack import first, wait_until
+from support.stack import PATIENCE_S, first, wait_until
 
 pytestmark = pytest.mark.timeout(1200)
 
@@ -47,6 +49,7 @@ class Checkout:
         wheels = ROOT / ".venv-wheels" / platform.machine()
         shutil.copytree(wheels, folder / "deploy/offline", dirs_exist_ok=True)
         os.chown(folder / "docker-compose.yml", OWNER, OWNER)
+        self.clip = write_video(folder / "nod.mp4", acted_pictures([n / 25 for n in range(80)]))
         self.configure()
 
     def configure(self, *overrides, **variables):
@@ -55,35 +58,44 @@ class Checkout:
         variables["BASE_IMAGE"] = "local-python-base"
         (self.folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
 
-    def compose(self, *arguments):
+    def compose(self, *arguments, check=True):
         command = ["docker", "compose", *arguments]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]
+        assert not (check and result.returncode), result.stdout[-2000:] + result.stderr[-2000:]
         return result.stdout
 
     def containers(self):
-        found = self.engine.containers.list(
-            filters={"label": f"com.docker.compose.project={PROJECT}"}
-        )
-        return {container.labels["com.docker.compose.service"]: container for container in found}
+        """Those that keep running, by service."""
+        ours = {"label": f"com.docker.compose.project={PROJECT}"}
+        found = self.engine.containers.list(filters=ours, ignore_removed=True)
+        named = {container.labels["com.docker.compose.service"]: container for container in found}
+        return {name: each for name, each in named.items() if name not in ("folders", "cli")}
 
     def pids(self):
         return {name: each.attrs["State"]["Pid"] for name, each in self.containers().items()}
 
     def await_health(self, name, status):
-        wait_until(lambda: name in (up := self.containers()) and up[name].health == status, status)
+        def reached():
+            time.sleep(0.1)  # asking keeps the engine busy
+            return name in (up := self.containers()) and up[name].health == status
+
+        wait_until(reached, f"{name} to be {status}")
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
+    assert not reaches_out(), "the default ports are used, so run this through test_isolated.py"
     checkout = Checkout(tmp_path_factory.mktemp("compose") / "headcue")
-    checkout.engine.images.build(
+    steps = checkout.engine.api.build(
         path=str(checkout.folder),
         dockerfile="deploy/Dockerfile",
         buildargs={"BASE": "local-python-base"},
         tag=IMAGE,
         forcerm=True,
+        decode=True,
     )
+    log = list(steps)
+    assert "error" not in log[-1], "".join(step.get("stream", "") for step in log)
     yield checkout
     checkout.configure()
     checkout.compose("down", "--volumes", "--remove-orphans")
@@ -93,7 +105,9 @@ def built(tmp_path_factory):
 @pytest.fixture
 def up(built):
     built.configure()
-    built.compose("up", "--detach", "--wait", "--remove-orphans")
+    built.compose("up", "--detach", "--remove-orphans")
+    for name in service_names():  # `--wait` gives up on one that the last test left starved
+        built.await_health(name, "healthy")
     return built
 
 
@@ -104,8 +118,10 @@ def hear(topics, wanted=lambda event: True, **bus):
 
 def test_with_no_camera_and_no_network_a_nod_is_heard_from_outside(up):
     assert hear("gesture.nod").origin == "demo"
-    assert httpx.get("http://127.0.0.1:8765/", trust_env=False).status_code == 200
-    assert "Data is flowing." in up.compose("run", "--rm", "cli", "status")
+    assert httpx.get("http://127.0.0.1:8765/", trust_env=False, timeout=PATIENCE_S).is_success
+    wait_until(
+        lambda: "Data is flowing." in up.compose("run", "--rm", "cli", "status", check=False)
+    )
 
 
 def test_every_service_is_confined_and_private(up):
@@ -121,14 +137,16 @@ def test_every_service_is_confined_and_private(up):
             assert {binding["HostIp"] for binding in bindings} == {"127.0.0.1"}
 
 
-def test_no_kernel_is_compiled_after_the_build(up):
-    hear("gesture.nod")
-    hear("pose.tracker", lambda event: event.message.faces)
-    for name in ("grabber", "pose", "tracker", "nod"):
-        compared = up.containers()[name].exec_run(
-            ["sh", "-c", "diff -rq /opt/headcue/kernels /cache/*"]
-        )
-        assert (name, compared.exit_code, compared.output) == (name, 0, b"")
+@pytest.mark.parametrize(
+    "command", ["pose --engine tracker", "detect --detector learned", "detect --detector dtw"]
+)
+def test_no_kernel_is_compiled_after_the_build(built, command):
+    log = built.engine.containers.run(
+        IMAGE, f"{command} /nod.mp4 -o /tmp/out.csv", remove=True, network_mode="none",
+        volumes=[f"{built.clip}:/nod.mp4:ro"], environment={"NUMBA_DEBUG_CACHE": "1"},
+    )  # fmt: skip
+    assert b"data loaded" in log
+    assert [line for line in log.splitlines() if b"data saved" in line] == []
 
 
 def test_on_another_cpu_the_kernels_are_compiled_once(built):
@@ -180,7 +198,7 @@ def test_panoramas_and_recordings_land_where_the_user_can_write(up):
     up.compose("run", "--rm", "cli", "panorama", "start")
     hear("panorama.state", lambda event: event.message.snapshots)
     up.compose("run", "--rm", "cli", "panorama", "save")
-    up.compose("run", "--rm", "cli", "panorama", "reset")
+    up.compose("run", "--rm", "cli", "panorama", "stop")
     output = up.folder / "output"
     assert (output / "recordings/a.mcap").stat().st_size
     assert list(output.glob("panoramas/**/*.json"))
@@ -216,6 +234,12 @@ def test_a_second_camera_a_host_grabber_and_the_encrypted_ports(up, stack):
     hear("robot.frame", lambda event: event.message.source == "grabber")
     stack.headcue("serve", "grabber", "--source", "demo", env=os.environ)
     assert hear("gesture.nod", key=up.folder / "guest.key").origin == "demo"
+
+
+def test_a_video_stands_in_for_the_camera(up):
+    up.configure("video", VIDEO=f"./{up.clip.name}")
+    up.compose("up", "--detach", "--no-deps", "grabber")
+    hear("gesture.nod", lambda event: event.message.origin == "live")
 
 
 @pytest.mark.parametrize("overrides", [(), ("camera",)])

@@ -1,7 +1,6 @@
 """Two machines on a wireless-like link. `test_isolated.py` runs this in a namespace of its own."""
 
 import json
-import socket
 import subprocess
 import sys
 import time
@@ -13,7 +12,7 @@ from headcue.bus.keys import KeyFolder
 from headcue.face.person import SyntheticPerson
 from support import senders
 from support.command import HEADCUE
-from support.link import HERE, Link
+from support.link import HERE, Link, reaches_out
 from support.stack import first
 
 WRONG_CLOCK = """
@@ -27,7 +26,7 @@ class Robot:
     """The other machine, whose clock starts an hour ahead."""
 
     def __init__(self, stack):
-        assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
+        assert not reaches_out(), "run this through test_isolated.py"
         self.stack, self.link = stack, Link(stack, delay_s=0.015, loss=0.01)
         (stack.folder / "sitecustomize.py").write_text(WRONG_CLOCK)
         self.set_clock(3600)

@@ -7,6 +7,7 @@ import fcntl
 import os
 import random
 import select
+import socket
 import struct
 import subprocess
 import threading
@@ -15,6 +16,11 @@ from collections import deque
 
 HERE, THERE = "192.0.2.1", "192.0.2.2"
 TUNSETIFF, BARE_IP = 0x400454CA, 0x1001
+
+
+def reaches_out():
+    """Whether this network namespace has a wired or wireless interface."""
+    return any(name.startswith(("eth", "en", "wl")) for _, name in socket.if_nameindex())
 
 
 class Link:

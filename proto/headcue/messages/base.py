@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 PROTOCOL_VERSION = 1
 
@@ -19,6 +19,14 @@ class Record(BaseModel):
         ser_json_bytes="base64",
         defer_build=True,
     )
+
+    @field_validator("*")
+    @classmethod
+    def _can_be_sent_on(cls, value: object) -> object:
+        """1e30 and long strings of digits are read as integers, which msgpack cannot write."""
+        if isinstance(value, int) and not -(2**63) <= value < 2**64:
+            raise ValueError("an integer must fit in 64 bits")
+        return value
 
 
 class Message(Record):

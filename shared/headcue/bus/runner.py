@@ -1,6 +1,7 @@
 """The one loop that gives a service its sockets, signals, ticks and heartbeat."""
 
 import contextlib
+import faulthandler
 import logging
 import math
 import os
@@ -36,9 +37,18 @@ log = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, name: str, service: Service, bus: BusSettings, health_file: Path | None = None
+        self,
+        name: str,
+        service: Service,
+        bus: BusSettings,
+        health_file: Path | None = None,
+        watchdog_s: float | None = None,
     ):
-        """`health_file` is touched at every heartbeat for as long as data flows."""
+        """`health_file` is touched at every heartbeat for as long as data flows.
+
+        If the loop is stuck for `watchdog_s`, the process prints where, and exits.
+        """
+        self._watchdog_s = watchdog_s
         self._service, self._bus, self._health_file = service, bus, health_file
         self._context: Context = zmq.Context()
         lanes = [topic.lane for topic in (*service.says, HEARTBEAT)]
@@ -143,6 +153,8 @@ class Runner:
         if now_s < self._beat_due_s:
             return
         self._beat_due_s = now_s + BEAT_S
+        if self._watchdog_s:
+            faulthandler.dump_traceback_later(self._watchdog_s, exit=True)
         if self._seat.held or self._seat.contested:
             self._recap()
             beat = self._heartbeat()

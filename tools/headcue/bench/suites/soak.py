@@ -32,7 +32,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("Growth of the median delay", late_ms - early_ms, "ms", FLAT_MS, beside=from_to)
     early_cpu, late_cpu = (np.mean([sum(m.cpu_percent.values()) for m in s]) for s in (early, late))
     from_to = f"from {early_cpu:.1f} to {late_cpu:.1f}"
-    yield Figure("Growth of CPU", late_cpu - early_cpu, "% of a core", beside=from_to)
+    yield Figure("Growth of CPU", float(late_cpu - early_cpu), "% of a core", beside=from_to)
     yield Figure("Services restarted", restarted, at_most=0)
     poses = f"{sum(len(minute.delays_ms) for minute in minutes)} poses"
     yield Figure("Frames dropped", sum(minute.dropped for minute in minutes), beside=poses)

@@ -98,6 +98,10 @@ def serve(
     health_file: Annotated[
         Path | None, typer.Option(help="A file to touch twice a second while data flows.")
     ] = None,
+    watchdog: Annotated[
+        float | None,
+        typer.Option(min=1, max=86400, metavar="SECONDS", help="Exit if stuck for this long."),
+    ] = None,
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run one service."""
@@ -117,7 +121,7 @@ def serve(
     gc.freeze()  # a collection that walked every imported module would hold up a frame
     if supervised:
         await_step()
-    runner = Runner(service, created, settings.bus, health_file)
+    runner = Runner(service, created, settings.bus, health_file, watchdog)
     if not supervised:
         _report(print, f"{service} is ready.", flush=True)
     runner.run(sys.stdin.fileno() if supervised else None)
