@@ -21,11 +21,11 @@ def snapshots(head: RenderedHead, count: int) -> tuple[Clip, list[Array]]:
     photos = []
     for yaw, pitch, roll in angles.tolist():
         place_mm = (rng.normal(0, 25), rng.normal(0, 25), rng.uniform(300, 900))
-        photos.append(_spoilt(head.render(yaw, pitch, roll, place_mm, CAMERA), rng))
+        photos.append(spoilt(head.render(yaw, pitch, roll, place_mm, CAMERA), rng))
     return Clip(photos, [0.0] * count), [head_rotation(*each) for each in angles]
 
 
-def _spoilt(image: Array, rng: Generator) -> Array:
+def spoilt(image: Array, rng: Generator) -> Array:
     """Patchy light, a wrong gamma, blur, noise, JPEG, and for a third of them no colour."""
     if rng.random() < 1 / 3:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)

@@ -25,7 +25,7 @@ WORSE_MISFIT = 0.12
 """A fit this much worse than the last frame's may be a false one, so the coarse levels check it."""
 SEARCH_MISFIT = 0.4
 """A fit as bad as this may be far off, so a search comes first."""
-TURN_STIFFNESS = 1500.0
+TURN_STIFFNESS = 2000.0
 """Towards the expected rotation, per square radian. It counts only when little is visible."""
 DEFORMATION_STIFFNESS = 150.0
 """In 1 / `SPREADS` squared. Neighbouring points err together, so far more than 1 is right."""

@@ -1,6 +1,6 @@
 """Joining alignment, which is steady and drifts, with the network, which jitters and does not.
 
-This is a scalar Kalman filter on the rotation. Its corrections are let out only as fast as the
+This is a scalar Kalman filter on the rotation. Its corrections are let out only while the
 head itself moves, so they neither delay a nod nor fake one.
 """
 
@@ -19,12 +19,13 @@ NETWORK_SD_GROWTH = 0.07
 COVERED_SD_DEG = 40.0
 """The network's error on a frontal face, more per degree from frontal, and if wholly covered."""
 DRIFT_SHARE = 0.5
-MISFIT_DRIFT_DEG = 8.0
+MISFIT_DRIFT_DEG = 24.0
 """Alignment's error between key frames: a share of the turn, and this times the misfit squared."""
-BLEND_SHARE = 1.0
 STILL_DEG = 0.15
 BLEND_DEG_S = 0.15
-"""A correction is shown at this share of the head's turn beyond `STILL_DEG` a frame, plus this."""
+"""A correction is shown as fast as the head turns beyond `STILL_DEG` a frame, plus this."""
+URGENT_DEG = 5.0
+"""One of this size is shown twice as fast."""
 POSITION_BLEND_S = 0.5
 NECK_MM = 200.0
 """Less notices more of a turn that alignment missed, and takes more of a camera's shake for one."""
@@ -58,7 +59,8 @@ class Fusion:
         self._unshown_mm *= math.exp(-elapsed_s / POSITION_BLEND_S)
         rotation = estimate.rotation
         if self._unshown_deg:
-            shown_deg = BLEND_SHARE * max(moved_deg - STILL_DEG, 0) + BLEND_DEG_S * elapsed_s
+            urgency = 1 + self._unshown_deg / URGENT_DEG
+            shown_deg = urgency * max(moved_deg - STILL_DEG, 0) + BLEND_DEG_S * elapsed_s
             kept = max(0.0, 1 - shown_deg / self._unshown_deg)
             self._unshown_turn *= kept
             self._unshown_deg *= kept

@@ -15,11 +15,14 @@ MAX_AGE_S = 10.0
 """A key frame is renewed when it is aged and fits less well than this, and at last in any case."""
 UNCOVERED_S = 0.5
 """Age alone renews none so soon after a cover, whose edge may still be there."""
-LOOK_SD_DEG = 4.5
+LOOK_SD_DEG = 4.0
 """The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
 LOOK_SHARE = 0.23
-MAX_SAVED_LOOKS = 6.0
-"""However wild the motion, it looks at no more than this share of frames, beyond a few saved."""
+DOUBLING_LOOKS = 6.0
+"""Looks beyond this share of frames are a debt, and so many double the uncertainty that the next
+needs. That bounds the cost of wild motion, and still leaves a look for its worst moments."""
+FIRST_DEBT = 5.0
+"""In looks: what it cost to find the face."""
 
 
 class Schedule:
@@ -27,13 +30,13 @@ class Schedule:
         self._time_s = self._key_s = self._look_s = time_s
         self._covered_s = -MAX_AGE_S
         self._frames_since_key = 0
-        self._saved_looks = 1.0
+        self._owed_looks = FIRST_DEBT
 
     def wants_key(self, time_s: float, turned_deg: float, cover: Cover) -> bool:
         """Ask once a frame. A yes is taken as done."""
         self._time_s = time_s
         self._frames_since_key += 1
-        self._saved_looks = min(self._saved_looks + LOOK_SHARE, MAX_SAVED_LOOKS)
+        self._owed_looks = max(self._owed_looks - LOOK_SHARE, 0)
         if cover.covered:
             self._covered_s = time_s
         age_s, misfit = time_s - self._key_s, cover.own_misfit
@@ -50,10 +53,9 @@ class Schedule:
 
     def wants_look(self, sd_deg: float) -> bool:
         """Ask once a key frame. A yes is taken as done."""
-        if self._saved_looks >= 1 and (
-            sd_deg > LOOK_SD_DEG or self._time_s - self._look_s > AGED_S
-        ):
-            self._saved_looks -= 1
+        needed_deg = LOOK_SD_DEG * 2 ** (self._owed_looks / DOUBLING_LOOKS)
+        if sd_deg > needed_deg or self._time_s - self._look_s > AGED_S:
+            self._owed_looks += 1
             self._look_s = self._time_s
             return True
         return False

@@ -22,7 +22,7 @@ REPEATS = 3
 def run(bench: Bench) -> Iterator[Figure]:
     cv2.setNumThreads(1)
     with FaceMeshPeer(bench) as peer:
-        for name, clip, times in _clips(bench):
+        for name, clip, times in clips(bench):
             runs = [(run_default_engine(clip), peer.run(clip.frames)) for _ in range(REPEATS)]
             ours, theirs = (min(one.cpu_ms for one in side) for side in zip(*runs, strict=True))
             found = " and ".join(f"{one.found_share:.0%}" for one in runs[0])
@@ -30,7 +30,7 @@ def run(bench: Bench) -> Iterator[Figure]:
             yield Figure(f"Times cheaper: {name}", theirs / ours, "×", None, times, beside)
 
 
-def _clips(bench: Bench) -> Iterator[tuple[str, Clip, float]]:
+def clips(bench: Bench) -> Iterator[tuple[str, Clip, float]]:
     """Each with how many times cheaper it should be."""
     for patterns, times in ((CONVERSATION, 5), (MOTION, 3), (SEVERAL, 3)):
         paths = {path for pattern in patterns for path in bench.data("videos").glob(pattern)}
