@@ -11,10 +11,13 @@ from headcue.bench.live_sweep import publish
 from headcue.bench.sweeps import Webcam, errors_deg, placed_in, read_rotations
 from headcue.bus.service import Now
 from headcue.config.panorama import PanoramaSettings
+from headcue.geometry.angles import robot_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.frames import to_image
 from headcue.messages import topics
 from headcue.messages.panorama import PanoramaCommand
+from headcue.panorama.coverage import Coverage, Quality
+from headcue.panorama.lens import Lens
 from headcue.panorama.service import Panorama
 from support.stack import wait_until
 
@@ -126,6 +129,36 @@ def test_a_smeared_frame_gives_way_to_a_sharp_one(room, tmp_path):
     rows = [line.split(",") for line in (tmp_path / "sweep-0001/angles.csv").read_text().split()]
     assert {row[3] for row in rows[1:] if float(row[1]) < 50} == {"1"}
     assert (float(rows[-1][1]), rows[-1][3]) == (pytest.approx(60, abs=4), "0")
+
+
+def test_a_head_that_creeps_takes_no_snapshot_at_every_degree():
+    lens = Lens(Camera.with_hfov(640, 480, 60))
+    coverage, count = Coverage(lens), 0
+    for pan_deg in np.arange(0, 100, 0.3):
+        rotation = robot_rotation(pan_deg, 10 * np.sin(pan_deg / 15))
+        if coverage.wants(rotation, Quality.STILL):
+            coverage.add(rotation, Quality.STILL, lens, doubt=0)
+            count += 1
+    assert 4 < count < 35
+
+
+def test_a_slit_between_two_snapshots_is_filled():
+    lens = Lens(Camera.with_hfov(640, 480, 60))
+    coverage = Coverage(lens)
+    for pan_deg in (-31, 31):
+        coverage.add(robot_rotation(pan_deg, 0), Quality.STILL, lens, doubt=0)
+    assert coverage.wants(robot_rotation(0, 0), Quality.BLURRED)
+
+
+def test_a_crisp_frame_from_a_fast_turn_is_kept_until_a_better_one_comes(webcam, tmp_path):
+    def dash_and_return(time_s):
+        return min(100 * time_s, 100) - min(max(50 * (time_s - 1), 0), 50), 0
+
+    robot = Robot(tmp_path, autostart=True)
+    robot.play(list(publish(webcam, dash_and_return, 2.6, delay_s=0.04, exposure_s=0)))
+    rows = [line.split(",") for line in (tmp_path / "sweep-0001/angles.csv").read_text().split()]
+    assert (rows[1][3], rows[-1][3]) == ("1", "0")
+    assert float(rows[-1][1]) < 65
 
 
 def test_a_head_that_whips_round_gives_no_snapshot(webcam, tmp_path):

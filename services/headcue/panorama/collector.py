@@ -130,7 +130,7 @@ class Collector:
             return False
         image = to_image(frame)
         quality = sweep.quality_of(image, trace)
-        if quality not in chances:
+        if quality is None or quality not in chances:
             return False
         jpeg = frame.data if frame.encoding == "jpeg" else _jpeg(image, SNAPSHOT_QUALITY)
         name = store.write_photo(jpeg, source)

@@ -23,7 +23,7 @@ class Quality(IntEnum):
 MIN_GAIN = {Quality.BLURRED: 0.35, Quality.SHARP: 0.25, Quality.STILL: 0.1}
 """The share of a frame that must be new. A still one is worth a snapshot for less; a blurred one
 is taken only where the panorama would otherwise have a gap."""
-MIN_GAP = {Quality.BLURRED: 0.04, Quality.SHARP: 0.03, Quality.STILL: 0.002}
+MIN_GAP = {Quality.BLURRED: 0.015, Quality.SHARP: 0.007, Quality.STILL: 0.002}
 """Much less is enough if it lies between parts that were seen, where it would show as a hole."""
 RIM = 0.06
 """This share at a snapshot's border does not count as covered, so that neighbours overlap."""
@@ -68,5 +68,10 @@ class Coverage:
 
 
 def _between(seen: Array) -> Array:
-    """Where something was seen both above and below."""
-    return np.asarray(np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1])
+    """Where something was seen both above and below.
+
+    It must reach a probe to either side, or the frayed border of a snapshot would pass for a hole.
+    """
+    broad = np.zeros_like(seen)
+    broad[:, 1:-1] = seen[:, :-2] & seen[:, 1:-1] & seen[:, 2:]
+    return np.asarray(np.maximum.accumulate(broad) & np.maximum.accumulate(broad[::-1])[::-1])

@@ -21,9 +21,10 @@ from headcue.panorama.view import View, make_view
 
 STILL_DEG_S = 5.0
 """Slower than this, even a long exposure smears a VGA picture by under two pixels."""
-MAX_BLURRED_DEG_S = 70.0
-MAX_SHARP_DEG_S = 150.0
-"""Faster than this, a rolling shutter shears even a sharp picture."""
+FAST_DEG_S = 70.0
+"""Faster than this, a smeared picture is useless. A rolling shutter shears even a crisp one, so
+that counts as blurred, and gives way to a better one."""
+MAX_DEG_S = 150.0
 NEIGHBOURS = 3
 """A snapshot is registered against this many, which bounds its cost."""
 WINDOW = 8
@@ -53,7 +54,7 @@ class Sweep:
     def chances(self, trace: Trace) -> list[Quality]:
         """The qualities at which a frame would be kept, judging by the joints alone."""
         speeds = [math.hypot(*trace.velocity_deg_s(each)) for each in self.delay.plausible_s()]
-        limits = {Quality.SHARP: MAX_SHARP_DEG_S, Quality.BLURRED: MAX_BLURRED_DEG_S}
+        limits = {Quality.SHARP: FAST_DEG_S, Quality.BLURRED: MAX_DEG_S}
         possible = [quality for quality, limit in limits.items() if np.median(speeds) <= limit]
         rotation = self._by_joints(trace)
         return [
@@ -62,12 +63,16 @@ class Sweep:
             if self.coverage.wants(rotation, quality)
         ]
 
-    def quality_of(self, image: Array, trace: Trace) -> Quality:
+    def quality_of(self, image: Array, trace: Trace) -> Quality | None:
+        """None for a frame that is of no use."""
         velocities = [trace.velocity_deg_s(each) for each in self.delay.plausible_s()]
         fastest = max(velocities, key=lambda velocity: math.hypot(*velocity))
         if math.hypot(*fastest) <= STILL_DEG_S:
             return Quality.STILL
-        return Quality.BLURRED if is_smeared(image, fastest) else Quality.SHARP
+        smeared = is_smeared(image, fastest)
+        if np.median(np.linalg.norm(velocities, axis=1)) > FAST_DEG_S:
+            return None if smeared else Quality.BLURRED
+        return Quality.BLURRED if smeared else Quality.SHARP
 
     def add(self, image: Array, trace: Trace, quality: Quality) -> None:
         view = make_view(image)
