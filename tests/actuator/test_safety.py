@@ -117,6 +117,13 @@ def test_stale_messages_move_nothing(age_s):
     assert "clock" in stage.actuator.trouble
 
 
+def test_a_few_late_poses_are_dropped_without_blaming_the_clocks():
+    stage = Stage(robot := FakeRobot(), mode="imitate")
+    stage.run(0.1, [face(30)], stamp=stage.stamp - 2)
+    assert not robot.sent
+    assert stage.actuator.trouble is None
+
+
 def test_a_stop_holds_across_a_restart_until_it_is_released():
     stage = Stage(robot := FakeRobot(), mode="imitate")
     stage.run(0.5, [face(60)])

@@ -40,6 +40,8 @@ CENTRE_WAIT_S = 2.0
 NOTICE_S = 3.0
 """How long the status shows why a message was refused, if its sender asked for no answer."""
 MAX_ANSWERS = 32
+LATE_POSES = 10
+"""So many in a row are dropped without a notice: a pose service's first few can be slow."""
 FIXED_CAMERA = "The camera does not move with the head. Set actuator.camera_in_head to false."
 
 
@@ -59,6 +61,7 @@ class Actuator(Service):
         self._inbox: list[Message] = []
         self._answers: list[tuple[float, Answer]] = []
         self._notice = (-math.inf, "")
+        self._late_poses = 0
         self._centring: tuple[float, RobotCommand] | None = None
         self._bus_heard_s = math.inf  # until the first heartbeat
 
@@ -99,12 +102,18 @@ class Actuator(Service):
                 if not self._head.hindrance:
                     self._behaviour.nod_back()
             elif isinstance(message, Poses) and not self.resting():
-                self._admit(message, now, "A pose")
-                if self.profile.camera_in_head and message.faces:
-                    self._view.measure(message.faces[0])
-                self._imitate(self._own_motion.push(message), now)
+                self._follow(message, now)
         except UserError as refusal:
             self._answer(message, now, str(refusal))
+
+    def _follow(self, poses: Poses, now: Now) -> None:
+        self._late_poses = self._late_poses + 1 if _expired(poses, now) else 0
+        if 0 < self._late_poses <= LATE_POSES:
+            return
+        self._admit(poses, now, "A pose")
+        if self.profile.camera_in_head and poses.faces:
+            self._view.measure(poses.faces[0])
+        self._imitate(self._own_motion.push(poses), now)
 
     def _admit(self, message: Message, now: Now, what: str) -> None:
         if message.origin != "live" and not isinstance(self.link, VirtualLink):
@@ -114,7 +123,7 @@ class Actuator(Service):
                     f"The {message.origin} source does not move a real robot. "
                     f"If it should, set actuator.{setting} to true."
                 )
-        if abs(now.stamp - message.stamp) > COMMAND_LIFE_S:
+        if _expired(message, now):
             raise UserError(
                 f"{what} was ignored: its stamp is over {COMMAND_LIFE_S:g} s from the actuator's "
                 "clock. If this goes on, synchronise the machines' clocks."
@@ -193,6 +202,10 @@ class Actuator(Service):
     def _pictures(self, now: Now) -> Iterator[Out]:
         if isinstance(self.link, VirtualLink) and ROBOT_FRAME.name in self.wanted:
             yield from ((ROBOT_FRAME, frame) for frame in self.link.frames(now))
+
+
+def _expired(message: Message, now: Now) -> bool:
+    return abs(now.stamp - message.stamp) > COMMAND_LIFE_S
 
 
 def create(settings: Settings) -> Actuator:
