@@ -38,6 +38,7 @@ class Pyramid:
         )
         rows, columns = max(0, (bottom - top) // step), max(0, (right - left) // step)
         flat = image.reshape(camera.height, -1)
+        flat.flags.writeable = False  # as frames from the bus are: numba then compiles one version
         axis_u, axis_v = camera.centre_px
         view = (camera.focal_px, axis_u - left - (step - 1) / 2, axis_v - top - (step - 1) / 2)
         self._levels = [Level(_shrink(flat, left, top, step, rows, columns), np.array(view) / step)]
