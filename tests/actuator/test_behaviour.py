@@ -154,6 +154,15 @@ def test_the_same_person_under_a_new_id_is_followed_at_once():
     assert stage.run(1, [face(10, face_id=7, x_mm=20)])[-1, 0] == pytest.approx(10, abs=0.2)
 
 
+def test_an_idle_head_reports_less_often_but_30_times_a_second():
+    stage = Stage()
+    stage.run(0.1)
+    idle_s = stage.actuator.tick_s
+    stage.command("nod")
+    stage.tick()
+    assert stage.actuator.tick_s < idle_s < 1 / 30
+
+
 def test_poses_are_asked_for_only_in_imitation():
     stage = Stage(mode="nod-back", input="pose.tracker")
     assert stage.actuator.resting()

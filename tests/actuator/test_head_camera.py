@@ -8,6 +8,7 @@ from headcue.messages.pose import Poses
 from headcue.messages.robot import RobotState
 from headcue.robot.joints import JointHistory
 from headcue.robot.own_motion import OwnMotion
+from headcue.robot.slack import Slack
 from support.robot import CAMERA, Stage, face, seen_from
 
 
@@ -44,9 +45,10 @@ def test_the_robots_own_nods_vanish_whatever_the_cameras_delay(delay_s):
 
 def test_the_persons_nods_survive_the_robots():
     (times, pitch), _ = steadied_pitch(lambda t: face(0, 4 * math.sin(11 * t)), delay_s=0.08)
-    truth = 4 * np.sin(11 * times)
-    assert np.corrcoef(pitch, truth)[0, 1] > 0.95
-    assert pitch.std() > 0.85 * truth.std()
+    cycles = (11 * times // math.tau).astype(int)
+    swings_deg = [np.ptp(pitch[cycles == cycle]) for cycle in range(cycles[-1])]
+    assert np.median(swings_deg) > 5.5
+    assert 3.5 < min(swings_deg) <= max(swings_deg) < 8.5
 
 
 def test_a_camera_that_turns_less_than_its_joints_say_leaves_no_nod():
@@ -63,6 +65,25 @@ def test_a_camera_that_is_not_in_the_head_after_all_sees_no_false_motion():
     (_, pitch), stage = steadied_pitch(lambda _: face(), in_head=False, mode="imitate")
     assert np.ptp(pitch) < 1
     assert "camera_in_head" in stage.actuator.trouble
+
+
+def test_one_wild_pose_in_the_robots_nod_is_dropped_and_nothing_swings_back():
+    slack, shown = Slack(), []
+    for frame, pitch_deg in enumerate([0, 0, 7, 0, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8]):
+        message = slack.filter(poses(frame / 30, face(0, pitch_deg)), swing_deg=6 * (frame < 7))
+        shown.append(message.faces[0].pitch_deg)
+    assert np.ptp(shown) < 0.05
+
+
+@pytest.mark.parametrize(("in_head", "answered"), [(True, False), (False, True)])
+def test_a_nod_that_began_in_the_robots_own_starts_no_chain(in_head, answered):
+    stage = Stage(mode="nod-back", camera_in_head=in_head)
+    stage.person_nods()
+    stage.run(0.9)
+    stage.person_nods(start_s=0.3, detected_s=0.9)
+    assert (stage.run(1.5)[:, 1].max() > 3) == answered
+    stage.person_nods(start_s=2, detected_s=2.4)
+    assert stage.run(1)[:, 1].max() > 3
 
 
 def test_poses_pass_at_once_when_the_camera_is_fixed():

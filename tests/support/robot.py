@@ -87,7 +87,7 @@ class Stage(Rig):
     def run(self, seconds, faces=None, **fields):
         """Pan and tilt at each tick. `faces` is a list, or a function of time; None is silence."""
         first, self._frame_s = len(self.states), max(self._frame_s, self.time_s)
-        for _ in range(round(seconds / self.actuator.tick_s)):
+        for _ in range(round(seconds / Actuator.tick_s)):
             if faces is not None and self.time_s >= self._frame_s:
                 self.show(
                     faces(self._frame_s) if callable(faces) else faces, self._frame_s, **fields

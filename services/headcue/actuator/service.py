@@ -33,12 +33,17 @@ from headcue.messages.topics import (
 )
 from headcue.robot.own_motion import OwnMotion
 
+TICK_S, IDLE_TICK_S = 1 / 50, 1 / 36
+"""The second is for a head with nothing to do. Each tick costs every reader of `robot.state`."""
 BUS_TIMEOUT_S = 1.5
 """Its own heartbeats come back twice a second. Without them, no stop could arrive either."""
 CENTRE_WAIT_S = 2.0
 """How long `centre` waits for a face."""
 NOTICE_S = 3.0
 """How long the status shows why a message was refused, if its sender asked for no answer."""
+ECHO_S = 0.3
+"""With the camera in the head, a nod that began before the robot's own gesture had been over for
+this long gets no answer. So whatever the camera makes of that gesture, it starts no chain."""
 MAX_ANSWERS = 32
 LATE_POSES = 10
 """So many in a row are dropped without a notice: a pose service's first few can be slow."""
@@ -47,7 +52,7 @@ FIXED_CAMERA = "The camera does not move with the head. Set actuator.camera_in_h
 
 class Actuator(Service):
     says = (ROBOT_STATE, ROBOT_FRAME)
-    tick_s = 0.02
+    tick_s = TICK_S
 
     def __init__(self, settings: Settings, profile: Profile, link: Link) -> None:
         self._settings, self.profile = settings.actuator, profile
@@ -62,6 +67,7 @@ class Actuator(Service):
         self._answers: list[tuple[float, Answer]] = []
         self._notice = (-math.inf, "")
         self._late_poses = 0
+        self._gestured_stamp = -math.inf
         self._centring: tuple[float, RobotCommand] | None = None
         self._bus_heard_s = math.inf  # until the first heartbeat
 
@@ -82,9 +88,12 @@ class Actuator(Service):
             self._answer(self._centring[1], now, "No face is in view. Look at the camera.")
             self._centring = None
         self._head.move(now, brake=now.steady_s - self._bus_heard_s > BUS_TIMEOUT_S)
+        if self._behaviour.activity in ("nodding", "shaking"):
+            self._gestured_stamp = now.stamp
         state = self._state(now)
         self._imitate(self._own_motion.push(state), now)
         self.trouble = self._trouble(now)
+        self.tick_s = IDLE_TICK_S if (state.mode, state.activity) == ("off", "resting") else TICK_S
         return [(ROBOT_STATE, state), *self._pictures(now)]
 
     def close(self) -> Iterable[Out]:
@@ -98,13 +107,18 @@ class Actuator(Service):
             if isinstance(message, RobotCommand):
                 self._obey(message, now)
             elif isinstance(message, Gesture) and self._behaviour.mode == "nod-back":
-                self._admit(message, now, "A nod")
-                if not self._head.hindrance:
-                    self._behaviour.nod_back()
+                self._nod_back(message, now)
             elif isinstance(message, Poses) and not self.resting():
                 self._follow(message, now)
         except UserError as refusal:
             self._answer(message, now, str(refusal))
+
+    def _nod_back(self, nod: Gesture, now: Now) -> None:
+        self._admit(nod, now, "A nod")
+        began_stamp = nod.stamp - (nod.detected_s - nod.start_s)
+        echo = self._own_motion.camera_moves and began_stamp < self._gestured_stamp + ECHO_S
+        if not (echo or self._head.hindrance):
+            self._behaviour.nod_back()
 
     def _follow(self, poses: Poses, now: Now) -> None:
         self._late_poses = self._late_poses + 1 if _expired(poses, now) else 0

@@ -108,9 +108,10 @@ class OwnMotion:
                 self._robot_to_still = self._camera_to_still @ camera_to_robot.T
             self._camera_to_still = self._robot_to_still @ camera_to_robot
         faces = [turned(face, self._camera_to_still) for face in poses.faces]
+        poses = poses.model_copy(update={"faces": faces})
         if not self._robot_axes:
-            faces = self._slack.filter(faces, self._swing_deg(poses) if joints else 0.0)
-        yield poses.model_copy(update={"faces": faces})
+            poses = self._slack.filter(poses, self._swing_deg(poses) if joints else 0.0)
+        yield poses
 
     def _swing_deg(self, poses: Poses) -> float:
         """How far the camera has lately turned, beyond the joints' noise."""

@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -25,15 +24,19 @@ from headcue.messages.pose import Poses
 from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_STATE
 from headcue.nod import service as nod
 from headcue.pose import PoseEstimator
+from headcue.robot.joints import Joints
 
 NODDING = "videos/answers/aslearn_nod.mp4"
 TURNING = "videos/intel/head-pose-face-detection-female.gif"
 STILL = "videos/other/d6.mp4"
+OTHER_STILL = "videos/grid/sbwe5n.mpg"
 LIVE_S = 30
 FRAME_S = 1 / 30
 CAMERA_DELAY_S, CAMERA_JITTER_S = 0.08, 0.004
 """Of the head camera. The profile is not told."""
 ROBOT_NODS_EVERY_S = 1.3
+EXPOSURE_S = 0.02
+"""An indoor webcam's. The robot's nod then smears the picture by up to eight pixels."""
 
 
 def run(bench: Bench) -> Iterator[Figure]:
@@ -81,10 +84,14 @@ def _imitation(bench: Bench, topic: str) -> Iterator[Figure]:
 
 
 def _head_camera(bench: Bench) -> Iterator[Figure]:
-    photo = _shrunk(next(islice(read_video(bench.data(STILL)), 1)).image)
+    photo = _shrunk(next(read_video(bench.data(STILL))).image)
     found, control = _nods_seen(lambda _: photo, 300)
     beside = f"{control} with the robot's motion left in"
     yield Figure("Head camera, still person: nods in 5 minutes", found, at_most=0, beside=beside)
+    other = _shrunk(next(read_video(bench.data(OTHER_STILL))).image)
+    found, control = _nods_seen(lambda _: other, 60, exposure_s=EXPOSURE_S)
+    beside = f"{control} with the robot's motion left in"
+    yield Figure("The same with motion blur: nods in a minute", found, at_most=0, beside=beside)
 
     clip = [(picture.time_s, _shrunk(picture.image)) for picture in read_video(bench.data(NODDING))]
     times_s = [time_s - clip[0][0] for time_s, _ in clip]
@@ -113,7 +120,7 @@ def _shrunk(image: Array) -> Array:
 
 
 def _nods_seen(
-    scene: Callable[[float], Array], seconds: float, robot_nods: bool = True
+    scene: Callable[[float], Array], seconds: float, robot_nods: bool = True, exposure_s: float = 0
 ) -> tuple[int, int]:
     """Nods that a camera in the head finds, with the robot's motion taken out and left in."""
     settings = load_settings(flags={"actuator.camera_in_head": True})
@@ -123,11 +130,7 @@ def _nods_seen(
         np.random.default_rng(0),
     )
     steadied, plain = nod.create(settings), nod.create(settings)
-    height, width = scene(0).shape[:2]
-    camera = Camera.with_hfov(width, height, DEFAULT_HFOV_DEG)
-    to_pixels = np.diag([camera.focal_px, camera.focal_px, 1])
-    to_pixels[:2, 2] = camera.centre_px
-    grain = noise.integers(0, 6, (7, height, width, 3), np.uint8)
+    grain = noise.integers(0, 6, (7, *scene(0).shape), np.uint8)
     said, control = [], []
     frame_s, nod_s = 0.0, 1.0
     while rig.time_s < seconds:
@@ -136,11 +139,9 @@ def _nods_seen(
             nod_s += ROBOT_NODS_EVERY_S
         said += list(steadied.handle(ROBOT_STATE, rig.tick()))
         if frame_s < rig.time_s:
-            joints = rig.true_joints(frame_s - noise.normal(CAMERA_DELAY_S, CAMERA_JITTER_S))
-            turn = to_pixels @ robot_rotation(*joints).T @ np.linalg.inv(to_pixels)
-            image = cv2.warpPerspective(
-                scene(frame_s), turn, (width, height), borderMode=cv2.BORDER_REPLICATE
-            )
+            taken_s = frame_s - noise.normal(CAMERA_DELAY_S, CAMERA_JITTER_S)
+            moments_s = np.unique(taken_s + exposure_s * np.linspace(-0.4, 0.4, 5))
+            image = _filmed(scene(frame_s), [rig.true_joints(at_s) for at_s in moments_s])
             faces = estimator.process(cv2.add(image, grain[noise.integers(len(grain))]), frame_s)
             poses = Poses(stamp=EPOCH + frame_s, time_s=frame_s, faces=faces)
             said += list(steadied.handle(POSE_LANDMARKS, poses))
@@ -148,3 +149,17 @@ def _nods_seen(
             frame_s += FRAME_S
     found, unsteadied = (sum(topic == GESTURE_NOD for topic, _ in out) for out in (said, control))
     return found, unsteadied
+
+
+def _filmed(photo: Array, path: list[Joints]) -> Array:
+    """The mean of what a camera that took `photo` at home sees along `path`."""
+    height, width = photo.shape[:2]
+    camera = Camera.with_hfov(width, height, DEFAULT_HFOV_DEG)
+    to_pixels = np.diag([camera.focal_px, camera.focal_px, 1])
+    to_pixels[:2, 2] = camera.centre_px
+    total: Array = np.zeros(photo.shape, np.float32)
+    for joints in path:
+        turn = to_pixels @ robot_rotation(*joints).T @ np.linalg.inv(to_pixels)
+        seen = cv2.warpPerspective(photo, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        cv2.accumulate(seen, total)
+    return cv2.convertScaleAbs(total, alpha=1 / len(path))
