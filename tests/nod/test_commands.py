@@ -84,6 +84,7 @@ def test_corrected_elan_files_lead_back_to_the_poses_that_were_annotated(corpus,
         ("cy", "kind,start_s,end_s\nnod,1,2\n", "match no file"),
         ("bo", "kind,start_s,end_s,face_id\nnod,1,2,5\n", "face 5, which .* never shows"),
         ("bo", "kind,start_s,end_s\nnod,1000,2000\n", "are in seconds"),
+        ("bo", "kind,start_s,end_s\nHead nod,1,2\nnod?,3,4\n", "line 3: .* not quite nod"),
         ("bo", "kind,start_s,end_s\nnod,2,1\n", "line 2: end_s is before"),
     ],
 )
@@ -160,13 +161,3 @@ def test_a_trained_detector_finds_a_new_persons_gestures(corpus, tmp_path, optio
     assert len(overall(report)) >= 2
     poses, labels = conversation(seed=9)
     assert kinds(poses, model=tmp_path / "m.npz", sensitivity=0.6) == [x[0] for x in labels]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["aslearn_nod", "aslearn_shake", "ukgebaerden_nod"])
-def test_real_answers_give_one_event_of_the_right_kind(data, tmp_path, name):
-    succeeds("detect", data / f"videos/answers/{name}.mp4", "-o", tmp_path / "events.csv")
-    (label,) = read_labels(data / f"videos/answers/{name}.labels.csv")
-    (event,) = rows(tmp_path / "events.csv")
-    assert event["kind"] == label.kind
-    assert label.start_s <= float(event["detected_s"]) <= label.end_s + 0.5

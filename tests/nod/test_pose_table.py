@@ -47,6 +47,8 @@ def test_a_real_openface_file_of_nodding_is_one_nod(data):
         (HEADER + "".join(f"{33 * i},0,0\n" for i in range(40)), "times in seconds"),
         (HEADER + "0,0,0\n" * 30, "times in seconds"),
         ("time_s,yaw_deg,pitch_deg,face_id\n0,0,0,0.5\n", "not a whole number"),
+        ("timestamp,pose_Rx,pose_Ry\n0,0,0\n", "no column pose_rz"),
+        ("timestamp,pose_Rx,pose_Ry,pose_Rz\n0,1e308,0,0\n", "line 2: an angle is beyond"),
         ("time_s,yaw_deg\n0,0\n", "no column pitch_deg"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from headcue.errors import UserError
 from headcue.files.table import read_table
+from headcue.offline.kinds import doubt_about, read_kind
 
 LABEL_ENDINGS = (".labels.csv", ".eaf")
 MAX_OVERRUN_S = 5.0
@@ -45,11 +46,13 @@ def read_labels(path: Path) -> list[Label]:
     for row in read_table(path, ("kind", "start_s", "end_s")):
         face_id = row.optional_number("face_id")
         label = Label(
-            row.text("kind").lower(),
+            read_kind(row.text("kind")),
             row.number("start_s"),
             row.number("end_s"),
             None if face_id is None else int(face_id),
         )
+        if doubt := doubt_about(label.kind):
+            raise row.error(doubt)
         if label.end_s < label.start_s:
             raise row.error("end_s is before start_s")
         labels.append(label)

@@ -75,7 +75,11 @@ def _open(path: Path) -> tuple[Iterator[Row], str, _FaceReader]:
         present = [name for name in FACE_COLUMNS if first and name in first[0].columns]
         read_face = _our_reader(present) if required is OURS else _openface_face
         return chain(first, rows), required[0], read_face
-    raise refusals[0]
+    try:
+        next(read_table(path, OPENFACE[:2]), None)
+    except UserError:
+        raise refusals[0] from None
+    raise refusals[1]
 
 
 def _our_reader(columns: list[str]) -> _FaceReader:

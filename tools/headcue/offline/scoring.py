@@ -13,6 +13,7 @@ import numpy as np
 from headcue.arrays import Array, kernel
 from headcue.errors import UserError
 from headcue.files.table import read_table
+from headcue.offline.kinds import read_kind
 from headcue.offline.labels import Label
 
 EARLY_S, LATE_S = 0.1, 0.5
@@ -47,7 +48,7 @@ def read_events(path: Path) -> list[Event] | None:
                 ("face_id", 0), ("start_s", detected_s), ("end_s", detected_s), ("confidence", 1),
             )
         )  # fmt: skip
-        kind = row.text("kind").lower()
+        kind = read_kind(row.text("kind"))
         events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
     return events
 
