@@ -47,6 +47,7 @@ def test_a_stranger_with_zeromq_and_msgpack_gets_the_first_message(stack):
     assert msgpack.unpackb(body).items() >= expected.items()
 
 
+@pytest.mark.slow
 def test_a_stalled_frame_reader_loses_no_gesture_and_sees_no_old_frame(stack):
     stack.serve("broker")
     client = stack.client("camera.frame", "gesture.nod")
@@ -65,6 +66,7 @@ def test_a_stalled_frame_reader_loses_no_gesture_and_sees_no_old_frame(stack):
     assert min(stamps) > stalled
 
 
+@pytest.mark.slow
 def test_a_frozen_subscriber_holds_up_nobody_and_costs_no_memory(stack):
     broker = psutil.Process(stack.serve("broker").pid)
     frozen = stack.headcue("listen", "camera.frame", "gesture.", stdout=subprocess.PIPE)
@@ -95,6 +97,7 @@ def test_a_thousand_gestures_come_once_and_in_order_through_broker_kills(stack):
     assert client.receive(1.2) is None  # two more recaps bring nothing again
 
 
+@pytest.mark.slow
 def test_the_asyncio_client_delivers_once_across_broker_and_detector_restarts(stack):
     async def hear():
         async with AsyncClient(bus=stack.bus) as client:

@@ -111,6 +111,7 @@ def test_frames_cross_as_jpeg_in_both_directions(stack, keys):
         assert np.abs(to_image(frame) - image.astype(int)).max() <= 2
 
 
+@pytest.mark.slow
 def test_keys_are_added_and_revoked_while_the_broker_runs(stack, keys):
     folder = ["--folder", keys.folder]
     succeeds("keys", "add", "guest", *folder, cwd=stack.folder)

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import time
+import tomllib
 
 import psutil
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from headcue.supervisor.catalogue import service_names
 from support.command import HEADCUE, headcue
 from support.films import acted_pictures, write_video
-from support.needs import need
+from support.needs import ROOT, need
 from support.stack import first, wait_until
 
 LEAN = [f"--without={name}" for name in set(service_names()) - {"broker", "grabber"}]
@@ -43,6 +44,11 @@ def one_line(stack, *arguments):
     assert not running(stack)
     (line,) = (result.stdout + result.stderr).splitlines()
     return line
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert headcue("--version").stdout == f"headcue {project['version']}\n"
 
 
 def test_a_port_in_use_is_one_line(stack):
@@ -132,6 +138,7 @@ def test_a_service_that_hangs_is_replaced(stack):
     assert not hung.is_running()
 
 
+@pytest.mark.slow
 def test_with_a_watchdog_a_service_that_hangs_says_where_and_exits(stack):
     (stack.folder / "sitecustomize.py").write_text(
         "import time\n"

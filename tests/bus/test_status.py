@@ -1,6 +1,7 @@
 """`headcue status` and `listen`, and the health file."""
 
 import json
+import subprocess
 import time
 
 import pytest
@@ -72,6 +73,14 @@ def test_a_grabber_that_hangs_on_its_camera_is_not_healthy():
 
 def test_status_with_nothing_running_says_how_to_start(stack):
     assert "headcue run" in refusal("status", env=stack.env)
+
+
+def test_listen_with_nothing_running_says_so_and_carries_on(stack):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    listen = stack.headcue("listen", "status.", "--count", 1, **pipes)
+    assert "No service answers" in listen.stderr.readline()
+    stack.serve("broker", wait=False)
+    assert json.loads(listen.stdout.readline())["source"] == "broker"
 
 
 def test_listen_prints_words_or_json(stack):

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from headcue.config.settings import Settings
 
 app = typer.Typer(
-    help="Nods, shakes and head pose from one ordinary camera.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,6 +19,24 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Fit a model to data.", no_args_is_help=True)
 app.add_typer(train, name="train")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"headcue {version('headcue')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Nods, shakes and head pose from one ordinary camera. Try `headcue demo`."""
+
 
 Config = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="A TOML file of settings.")

@@ -9,13 +9,17 @@ from headcue.cli import commands
 from headcue.cli.app import app
 from headcue.errors import USER_ERROR_STATUS, UserError
 
+LISTED_FIRST = ("run", "watch", "doctor", "pose", "detect")
+"""The help shows commands in the order of their modules' import."""
+
 
 def main() -> None:
     # The matrices here are small: BLAS's pool of threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them slows every start
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}")
+    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in (*LISTED_FIRST, *found):
+        importlib.import_module(f"{commands.__name__}.{name}")
     try:
         app(prog_name="headcue")
     except UserError as error:

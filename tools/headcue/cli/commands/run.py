@@ -151,6 +151,8 @@ def _greeting(settings: "Settings", names: list[str]) -> str:
     bus = settings.bus
     port = bus.ports("events", remote=bool(bus.key))[1]
     lines = [f"Gestures are published at tcp://{bus.host}:{port}. Ctrl-C stops."]
+    if "broker" in names and bus.keys:
+        lines.append(f"Machines with a key hear them at port {bus.remote_subscribe_port}.")
     if "gateway" in names:
         lines.append(f"The dashboard is at {settings.gateway.dashboard_url}")
     if "panorama" in names and settings.panorama.autostart:

@@ -1,6 +1,7 @@
 """`headcue status` and `listen`."""
 
 import itertools
+import sys
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ from headcue.errors import UserError
 
 if TYPE_CHECKING:
     from headcue.bus.health import Verdict
+    from headcue.config.bus import BusSettings
 
 GATHER_S = 1.2
 """Long enough for two heartbeats of every service."""
@@ -23,21 +25,37 @@ def status(
     sets: Sets = None,
 ) -> None:
     """Show each service's rate, age and drops, and name a starved stage. Fails if one is."""
-    from headcue.bus.health import Health, summary
+    from headcue.bus.health import summary
+
+    bus = settings_from(config, sets).bus
+    if not (heard := _gather(bus)):
+        raise UserError(_silence(bus))
+    if not (verdicts := [verdict for verdict in heard if service in (None, verdict.beat.source)]):
+        names = ", ".join(verdict.beat.source for verdict in heard)
+        raise UserError(f"{service} does not answer. Start it, or choose from {names}.")
+    _print_table(verdicts)
+    print(summary(verdicts))
+    raise typer.Exit(0 if all(verdict.healthy for verdict in verdicts) else 1)
+
+
+def _gather(bus: "BusSettings") -> list["Verdict"]:
+    from headcue.bus.health import Health
     from headcue.client import Client
     from headcue.messages.topics import HEARTBEAT
 
     health = Health()
-    with Client(HEARTBEAT, settings_from(config, sets).bus) as client:
+    with Client(HEARTBEAT, bus) as client:
         end_s = time.monotonic() + GATHER_S
         while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
             health.note(event.message, time.monotonic())
-    verdicts = [v for v in health.verdicts(time.monotonic()) if service in (None, v.beat.source)]
-    if not verdicts:
-        raise UserError(f"{service} does not answer. Start it." if service else summary([]))
-    _print_table(verdicts)
-    print(summary(verdicts))
-    raise typer.Exit(0 if all(verdict.healthy for verdict in verdicts) else 1)
+    return health.verdicts(time.monotonic())
+
+
+def _silence(bus: "BusSettings") -> str:
+    from headcue.bus.health import summary
+
+    key = " The broker also needs bus.keys, with this key on its list." if bus.key else ""
+    return summary([]) + key
 
 
 def _print_table(verdicts: list["Verdict"]) -> None:
@@ -78,6 +96,10 @@ def listen(
     from headcue.cli.events import print_json, print_words
     from headcue.client import Client
 
-    with Client(topics or "gesture.", settings_from(config, sets).bus) as client:
-        for event in itertools.islice(client, count):
+    bus = settings_from(config, sets).bus
+    with Client(topics or "gesture.", bus) as client:
+        first = client.receive(GATHER_S)
+        if not first and not _gather(bus):
+            print(f"headcue: {_silence(bus)} Still listening.", file=sys.stderr)
+        for event in itertools.islice(itertools.chain(filter(None, [first]), client), count):
             (print_json if as_json else print_words)(event)
