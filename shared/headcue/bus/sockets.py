@@ -16,7 +16,7 @@ QUEUE_LENGTH: dict[Lane, int] = {"events": 2000, "frames": 4}
 """Messages that wait for one slow reader. More would cost memory; fewer, messages."""
 DEAD_PEER_S = 3
 """A peer that answers nothing for this long is dropped, so that a broken link is made anew."""
-REMOTE_BUFFER_BYTES = 2**17
+REMOTE_BUFFER_BYTES = 2**16
 """Left to itself, TCP would queue seconds of pictures for a slow link. Less limits the rate."""
 
 _POLLIN = int(zmq.POLLIN)  # arithmetic on the enum costs more than the call to ZeroMQ

@@ -1,5 +1,6 @@
 """Starts the services, keeps them running, and stops them in order."""
 
+import logging
 import math
 import signal
 import threading
@@ -19,8 +20,12 @@ DRAIN_S = 0.3
 """Time for what a stopped stage has sent to pass through the next."""
 START_S = 180.0
 """How long a service is waited for. A first start on a small machine compiles for minutes."""
+SLOW_START_S = 4.0
+"""After this long, the user is told what is being waited for."""
 POSE_PATH = ("grabber", "pose", "nod")
 """With a live source these start before the rest, which would otherwise take their CPU time."""
+
+log = logging.getLogger(__name__)
 
 
 class Stack:
@@ -74,10 +79,15 @@ class Stack:
     def _await(self, names: Iterable[str]) -> None:
         """One that crashes is not waited for, unless it is the broker."""
         children = self._named(names)
-        self._watch(
-            START_S,
-            lambda: all(c.was_ready or (c.restarts and c.name != "broker") for c in children),
-        )
+
+        def missing() -> list[str]:
+            waiting = [child for child in children if not child.was_ready]
+            return sorted(c.name for c in waiting if c.name == "broker" or not c.restarts)
+
+        self._watch(SLOW_START_S, lambda: not missing())
+        if missing() and not self._over.is_set():
+            log.info("Waiting for %s. A first start compiles code.", ", ".join(missing()))
+            self._watch(START_S, lambda: not missing())
 
     def _watch(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
         end_s = time.monotonic() + seconds

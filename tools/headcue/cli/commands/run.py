@@ -137,7 +137,8 @@ def _supervise(settings: "Settings", without: list[str], seconds: float | None) 
     names = [name for name in service_names() if name not in without]
     if {"pose", "tracker"} & set(names):
         fetch_networks(settings.pose.models_dir)  # once, not by each service
-    logging.basicConfig(format="headcue: %(message)s")
+    level = logging.INFO if sys.stderr.isatty() else logging.WARNING
+    logging.basicConfig(format="headcue: %(message)s", level=level)
     stack = Stack(
         names,
         settings,
