@@ -97,6 +97,17 @@ def test_the_axes_turn_as_the_angle_convention_says(site, page):
     np.testing.assert_allclose(turned, head_rotation(30, -20, 10) @ [1, 2, 3])
 
 
+def test_a_gesture_stays_ended_when_the_list_of_past_ones_comes_late(site, page):
+    page.goto(site.url)
+    ended = page.evaluate("""async () => {
+        const history = new (await import("./static/history.js")).History();
+        const nod = { stamp: 100, start_s: 4, detected_s: 4.5 };
+        history.addGesture("a", { ...nod, topic: "gesture.ended", stamp: 102, end_s: 5.5 });
+        return history.ended(history.addGesture("a", nod));
+    }""")
+    assert ended == 101
+
+
 def test_a_page_of_another_site_gets_no_websocket(site, page, tmp_path):
     (tmp_path / "other.html").write_text("<p>Another site")
     page.goto((tmp_path / "other.html").as_uri())

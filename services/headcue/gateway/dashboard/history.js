@@ -33,14 +33,15 @@ export class History {
     append(this.scores, scores);
   }
 
+  // Gives all that is known of it. The list of past gestures may arrive after a gesture's end.
   addGesture(key, gesture) {
-    if (gesture.topic !== "gesture.ended") {
-      const began = gesture.stamp - (gesture.detected_s - gesture.start_s);
-      this.gestures.set(key, { ...gesture, began });
-    } else if (this.gestures.has(key)) {
-      this.gestures.get(key).end_s = gesture.end_s;
-    }
+    const known = this.gestures.get(key);
+    const began = gesture.stamp - (gesture.detected_s - gesture.start_s);
+    const whole =
+      gesture.topic === "gesture.ended" ? { ...gesture, ...known } : { ...known, ...gesture, began };
+    this.gestures.set(key, whole);
     if (this.gestures.size > 100) this.gestures.delete(this.gestures.keys().next().value);
+    return whole;
   }
 
   ended(gesture) {

@@ -23,11 +23,11 @@ function current(topic) {
   return performance.now() - arrivedMs < SILENT_MS ? message : null;
 }
 
-function showGesture(gesture) {
-  const key = JSON.stringify([gesture.run, gesture.id]);
+function showGesture(message) {
+  const key = JSON.stringify([message.run, message.id]);
+  const gesture = history.addGesture(key, message);
   const size = gesture.end_s === undefined ? "" : ` · ${Math.round(gesture.amplitude_deg)}°`;
   const cycles = size && ` × ${Math.round(gesture.cycles) || 1}`;
-  history.addGesture(key, gesture);
   panels.showEvent(key, gesture.stamp, gesture.kind, `face ${gesture.face_id}${size}${cycles}`);
 }
 

@@ -19,6 +19,7 @@ export function showPictures(section, topic, { minGapMs, decorate }) {
   async function draw(jpeg) {
     const picture = await createImageBitmap(jpeg);
     [canvas.width, canvas.height] = [picture.width, picture.height];
+    canvas.style.setProperty("--aspect", picture.width / picture.height);
     pen.drawImage(picture, 0, 0);
     pen.scale(picture.width / frame.width, picture.height / frame.height);
     picture.close();
