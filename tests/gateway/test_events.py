@@ -128,6 +128,8 @@ def test_the_wait_for_an_answer_passes_over_an_earlier_nod(site, actor):
         ("/events?last_event_id=7", 400, "no event id"),
         ("/gestures?since=nan", 422, "since"),
         ("/answer?timeout_s=1e9", 422, "timeout_s"),
+        ("/gestures?since=1800000000000", 422, "not milliseconds"),
+        ("/answer?timeout=1", 422, "no parameter timeout"),
         ("/pictures/secret", 404, "camera.frame"),
     ],
 )

@@ -77,6 +77,13 @@ def test_a_bad_command_is_refused(site, body, words):
         assert json.loads(link.recv(PATIENCE_S))["status"] == 400
 
 
+def test_json_sent_as_a_form_is_told_so(site):
+    headers = {"content-type": "application/x-www-form-urlencoded"}  # as by `curl -d`
+    response = site.http.post("/robot/mode", content='{"mode": "off"}', headers=headers)
+    assert response.status_code == 415
+    assert "application/json" in response.json()["detail"]
+
+
 def test_a_token_is_needed_for_everything_and_clients_are_limited(own_site):
     friend = "http://localhost:3000"
     http = own_site.start(token=TOKEN, max_clients=1, origins=friend).http

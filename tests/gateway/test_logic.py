@@ -50,6 +50,7 @@ def outcome(seen_s=5, gestures=(), clock_error_s=0, **options):
         ({"gestures": [(0.6, 1)]}, "yes"),
         ({"gestures": [(0.6, 1, "shake"), (1.5, 2)]}, "no"),
         ({"gestures": [(-0.2, 0.3)]}, "no answer"),
+        ({"gestures": [(-0.1, 0.3)]}, "yes"),
         ({"gestures": [(-0.2, 0.3)], "since": ASKED - 1}, "yes"),
         ({"gestures": [(0.6, 1, "nod", 9)], "face_id": 0}, "no answer"),
         ({"face_id": 9}, "nobody visible"),

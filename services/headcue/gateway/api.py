@@ -1,14 +1,17 @@
 """The routes. Their docstrings are the OpenAPI description."""
 
 import asyncio
+import inspect
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import Body, FastAPI, Header, Query, Request, Response, WebSocket
+from fastapi import Body, Depends, FastAPI, Header, Query, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
+from fastapi.requests import HTTPConnection
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import AfterValidator
 
 from headcue.client import Answer
 from headcue.gateway import queries, streams
@@ -26,12 +29,21 @@ from headcue.messages.topics import PANORAMA_COMMAND, ROBOT_COMMAND
 DASHBOARD = Path(__file__).parent / "dashboard"
 MAX_WAIT_S = 300
 PICTURE_WAIT_S = 5.0
+MAX_STAMP = 1e11
+"""In the year 5138 as seconds, and in 1973 as JavaScript's milliseconds."""
 DESCRIPTION = """Nods, shakes and head pose for dialogue systems.
 
 `/ws` is a WebSocket that takes the parameters of `/events`, sends the same JSON with `event_id`
 added, and takes commands such as `{"topic": "robot.command", "action": "nod", "id": 1}`.
 If the gateway has a token, send `Authorization: Bearer TOKEN` or add `token=TOKEN` to the query.
 """
+
+
+def _in_seconds(stamp: float | None) -> float | None:
+    if stamp and stamp > MAX_STAMP:
+        raise ValueError("give UTC seconds, not milliseconds")
+    return stamp
+
 
 Topics = Annotated[
     str | None,
@@ -40,7 +52,11 @@ Topics = Annotated[
     ),
 ]
 LastId = Annotated[str | None, Query(description="Resume after the event with this id.")]
-Since = Annotated[float | None, Query(allow_inf_nan=False, description="UTC seconds.")]
+Since = Annotated[
+    float | None,
+    Query(allow_inf_nan=False, description="UTC seconds."),
+    AfterValidator(_in_seconds),
+]
 
 
 class Refusal(Record):
@@ -55,6 +71,7 @@ def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
         description=DESCRIPTION,
         docs_url=None,  # these pages load their scripts from the internet
         redoc_url=None,
+        dependencies=[Depends(_check_names)],
         responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
         generate_unique_id_function=lambda route: route.name,
     )
@@ -64,16 +81,22 @@ def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
     _add_queries(app, hub)
     _add_commands(app, commands)
 
-    @app.get("/", include_in_schema=False)
-    async def dashboard() -> Response:
-        return FileResponse(DASHBOARD / "index.html")
-
+    app.add_route("/", lambda _: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
     app.mount(STATIC.rstrip("/"), StaticFiles(directory=DASHBOARD))
     return app
 
 
+async def _check_names(request: HTTPConnection) -> None:
+    """`timeout` for `timeout_s` must not pass unnoticed. `_` is the usual way past a cache."""
+    known = {"token", "_", *inspect.signature(request.scope["endpoint"]).parameters}
+    for name in sorted(request.query_params.keys() - known):
+        raise RefusedError(422, f"There is no parameter {name[:60]} here. See /openapi.json.")
+
+
 async def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        error = RefusedError(415, "Send the body with `Content-Type: application/json`.")
+    elif isinstance(error, RequestValidationError):
         error = RefusedError(422, explain(error.errors()))
     assert isinstance(error, RefusedError)
     return JSONResponse({"detail": error.detail}, error.status)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from collections.abc import Iterator, Set
 
@@ -146,6 +147,10 @@ class Hub:
         while topic == HEALTH:
             self.journal.stream(Item(HEALTH, self.health()))
             await asyncio.sleep(WATCH_S)
-        async with AsyncClient(topic, self.settings.bus) as client:
-            async for event in client:
-                self._note(event)
+        try:
+            async with AsyncClient(topic, self.settings.bus) as client:
+                async for event in client:
+                    self._note(event)
+        finally:
+            if topic == self.settings.gateway.input:  # or old faces would pass for present ones
+                self._announce(self.presence.expire(math.inf))

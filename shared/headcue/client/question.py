@@ -11,6 +11,8 @@ from headcue.messages.pose import Poses
 
 Reply = Literal["yes", "no", "no answer", "nobody visible"]
 
+EARLY_S = 0.15
+"""The detector places a gesture's start about this much early. A prompt answer must still count."""
 SIGHTING_S = 0.5
 """A pose with a face in it vouches for at most this long."""
 SEEN_SHARE = 0.5
@@ -60,7 +62,8 @@ class Question:
             isinstance(message, Gesture)
             and not isinstance(message, GestureEnded)
             and self._face_id in (None, message.face_id)
-            and began_stamp(message) + self._clock_error_s(message, now) >= self._since
+            and min(began_stamp(message) + EARLY_S, message.stamp)
+            >= self._since - self._clock_error_s(message, now)
         ):
             return Answer("yes" if message.kind == "nod" else "no", message)
         return None
