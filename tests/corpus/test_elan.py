@@ -59,12 +59,19 @@ def test_a_file_made_by_hand_gives_its_gestures_on_the_videos_clock(tmp_path):
     assert elan.read_labels(foreign(tmp_path, tiers, origin_ms=250)) == [("nod", 1.25, 1.75, None)]
 
 
+def test_a_kind_may_be_typed_in_any_plain_way(tmp_path):
+    typed = ["Nod.", "head nod", "ｎｏｄ", "Headshake", "shaking ", "tilt"]  # noqa: RUF001
+    path = foreign(tmp_path, {"face 0": [(n, n + 1, text) for n, text in enumerate(typed)]})
+    assert [x.kind for x in elan.read_labels(path)] == [*["nod"] * 3, *["shake"] * 2, "tilt"]
+
+
 @pytest.mark.parametrize(
     ("tiers", "cause"),
     [
         ({"Ann": [(0, 500, "nod")], "Bo": [(900, 1500, "nod")]}, "'Ann' and 'Bo' both mark nods"),
         ({"face 0": [(0, 500, "nod")], "face 0-cp": [(0, 500, "nod")]}, "delete any copy"),
-        ({"face 0": [(1200, 1500, "")]}, "at 1.200 s on tier 'face 0' is empty"),
+        ({"face 0": [(1200, 1500, "")]}, "'face 0' at 1.200 s: the annotation is empty"),
+        ({"face 0": [(1200, 1500, "nod?")]}, "is not quite nod or shake"),
     ],
 )
 def test_what_could_be_misread_is_refused(tmp_path, tiers, cause):

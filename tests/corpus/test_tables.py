@@ -39,6 +39,7 @@ def read(folder, content):
         'time_s,yaw_deg\n"0,5","-1,25"\n"1234,5",""\n',
         "Yaw (°),Time [s]\n-1.25,0.5\n,1234.5\n",
         "time_s,yaw_deg\n(s),(deg)\n0.5,-1.25\n# a pause\n1234.5,nan\n",
+        "time_s,yaw_deg\ns,-\n0.5,-1.25\n1234.5,\n",
         "time_s   yaw_deg\n   0.5   -1.25\n1234.5     nan\n",
     ],
 )

@@ -124,9 +124,10 @@ def _quoted_cells(row: Row, first: str, lines: _Lines, separator: str) -> list[s
 
 def _gives_units(row: Row, required: Sequence[str]) -> bool:
     """Whether the row only repeats the units that the columns' names end in."""
-    given = {name: text.strip("[()]").lower() for name in required if (text := row.text(name))}
-    fits = [text in _UNITS.get(name.rpartition("_")[2], ()) for name, text in given.items()]
-    return bool(fits) and all(fits)
+    return all(
+        row.text(name).strip("[()]").lower() in ("", "-", *_UNITS.get(name.rpartition("_")[2], ()))
+        for name in required
+    )
 
 
 def _find_header(lines: _Lines, path: Path, required: Sequence[str]) -> tuple[int, str, list[str]]:

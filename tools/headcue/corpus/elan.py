@@ -12,6 +12,7 @@ from typing import Any
 from pympi.Elan import Eaf, to_string
 
 from headcue.errors import UserError
+from headcue.offline.kinds import doubt_about, read_kind
 from headcue.offline.labels import Label
 
 VERSION = 1
@@ -85,15 +86,15 @@ def read_labels(path: Path) -> list[Label]:
     for tier, annotations in tiers.items():
         face = None if eaf.tiers[tier][1] else _FACE_TIER.match(tier)
         for start_ms, end_ms, value, *_ in annotations:
-            kind = value.strip().lower()
+            kind = read_kind(value)
             if not face and kind not in _KINDS:
                 continue
             if start_ms is None or end_ms is None or not start_ms <= end_ms < 1000 * MAX_TIME_S:
                 raise UserError(f"{path}: a label on tier {tier!r} has no proper time. Align it.")
-            if not kind:
+            if doubt := doubt_about(kind) if kind else "the annotation is empty":
                 raise UserError(
-                    f"{path}: the annotation at {start_ms / 1000:.3f} s on tier {tier!r} is empty. "
-                    "Type nod or shake in it, or delete it."
+                    f"{path}, tier {tier!r} at {start_ms / 1000:.3f} s: {doubt}. "
+                    "Correct or delete it."
                 )
             face_id = int(face[1]) if face else None
             start_s, end_s = (round(zero_s + ms / 1000, 6) for ms in (start_ms, end_ms))
