@@ -2,8 +2,11 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -26,6 +29,9 @@ MAX_REORDERED = 4
 """Frames that a decoder may hold back before it gives the first."""
 MAX_THREADS = 4
 """Decoding a file runs ahead on these. Each holds frames, and annotating opens a file per core."""
+SMALL_PIXELS, SMALL_BATCH = 500_000, 12
+"""Frames up to this size are decoded on one thread, this many at a time. Handing them over singly,
+as FFmpeg's threads do, costs a quarter as much again."""
 
 _AVI_NO_COUNT = 2**30
 """The count of frames in an AVI file that was written to a pipe."""
@@ -120,11 +126,13 @@ def read_video(path: Path) -> Iterator[Picture]:
     """Every frame. A file that breaks off raises `UserError` after its last good one."""
     with open_video(path) as container:
         stream, picture = _films(container)[0], None
+        small = stream.cctx.width * stream.cctx.height <= SMALL_PIXELS
         stream.cctx.thread_type = "AUTO"
-        stream.cctx.thread_count = min(MAX_THREADS, os.cpu_count() or 1)
+        stream.cctx.thread_count = 1 if small else min(MAX_THREADS, os.cpu_count() or 1)
         try:
-            for picture in decode_pictures(container):
-                yield picture
+            with closing(_ahead(decode_pictures(container), SMALL_BATCH if small else 1)) as ahead:
+                for picture in ahead:
+                    yield picture
             whole = picture is not None and not _ends_early(path, container, picture.time_s)
         except av.FFmpegError:
             whole = False
@@ -133,6 +141,19 @@ def read_video(path: Path) -> Iterator[Picture]:
                 f"{path} is cut off or damaged at {picture.time_s if picture else 0:.1f} s. "
                 "Copy it again, or save what is left with `ffmpeg -i IN OUT.mp4`."
             )
+
+
+def _ahead(pictures: Iterator[Picture], count: int) -> Generator[Picture, None, None]:
+    """A thread decodes the next `count` while these are used. An error comes in its turn."""
+    coming: list[Picture] = []
+    with ThreadPoolExecutor(1) as thread:
+        decoding = thread.submit(coming.extend, islice(pictures, count))
+        while not decoding.exception() and coming:
+            ready, coming = coming, []
+            decoding = thread.submit(coming.extend, islice(pictures, count))
+            yield from ready
+        yield from coming
+        decoding.result()
 
 
 def _films(container: InputContainer) -> list[VideoStream]:

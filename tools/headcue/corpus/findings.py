@@ -47,7 +47,6 @@ def examine(path: Path, settings: Settings, report: Callable[[float], None] | No
         return f"{path} met a fault in headcue: {error!r}. `headcue detect` on it shows where."
     if math.isnan(findings.first_s):
         return f"{path} has no rows. Remove it, or export it again."
-    findings.gestures.sort(key=lambda gesture: gesture["id"])
     return findings
 
 

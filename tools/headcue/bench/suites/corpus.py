@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import av
 import cv2
+import numpy as np
 
 from headcue.arrays import Array
 from headcue.bench.figures import Bench, Figure
@@ -57,8 +58,8 @@ def _videos(bench: Bench) -> Iterator[Figure]:
     clip = _encoded(bench, "d6.mp4", (640, 480), frames=900, megabits_s=1)
     usual, long = _repeated(clip, 2), _repeated(clip, 20)
     costs = []
-    for name, video in (("VGA, 1 min", usual), ("VGA, 10 min", long)):
-        cost, figures = _race(bench, name, video, at_least=2)
+    for name, video, rounds in (("VGA, 1 min", usual, 3), ("VGA, 10 min", long, 1)):
+        cost, figures = _race(bench, name, video, rounds, at_least=2)
         costs.append(cost)
         yield from figures
     yield from _growth("Video", *costs)
@@ -72,9 +73,12 @@ def _videos(bench: Bench) -> Iterator[Figure]:
 
 
 def _race(
-    bench: Bench, name: str, video: Path, at_least: float | None = None
+    bench: Bench, name: str, video: Path, rounds: int = 1, at_least: float | None = None
 ) -> tuple[Cost, list[Figure]]:
-    ours, peer = _annotate(video), _cost(bench.facemesh_python, "-I", _PEER, video)
+    """The two take turns, and each is given its median."""
+    peer_command = (bench.facemesh_python, "-I", _PEER, video)
+    turns = [(_annotate(video), _cost(*peer_command)) for _ in range(rounds)]
+    ours, peer = (Cost(*medians) for medians in np.median(turns, axis=0).tolist())
     began_s = time.process_time()
     frames = sum(bool(picture.image.size) for picture in read_video(video))
     share = (time.process_time() - began_s) / ours.cpu_s
@@ -147,9 +151,9 @@ def _encoded(bench: Bench, name: str, size: tuple[int, int], frames: int, megabi
         codec.width, codec.height, codec.bit_rate = width, height, megabits_s * 10**6
         for picture in itertools.islice(read_video(bench.data(f"videos/other/{name}")), frames):
             scale = height / picture.image.shape[0]
-            image: Array = cv2.resize(picture.image, None, fx=scale, fy=scale)
-            side = (width - image.shape[1]) // 2
-            image = cv2.copyMakeBorder(image, 0, 0, side, side, cv2.BORDER_REPLICATE)
+            scaled = cv2.resize(picture.image, None, fx=scale, fy=scale)
+            side = (width - scaled.shape[1]) // 2
+            image: Array = cv2.copyMakeBorder(scaled, 0, 0, side, side, cv2.BORDER_REPLICATE)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         container.mux(stream.encode())
     return path

@@ -3,6 +3,8 @@
 import os
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +16,7 @@ from headcue.errors import UserError
 
 if TYPE_CHECKING:
     from headcue.corpus.annotate import Result
+    from headcue.corpus.local import Report
 
 
 @app.command()
@@ -34,9 +37,6 @@ def annotate(
     sets: Sets = None,
 ) -> None:
     """Write a CSV and an ELAN file of the gestures in each file. Run it again to resume."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from headcue.corpus.annotate import Corpus
 
     flags = {
@@ -46,20 +46,8 @@ def annotate(
         "camera.hfov_deg": hfov,
     }
     corpus = Corpus(folder, output, settings_from(config, sets, flags))
-    console, results = Console(stderr=True), []
-    done_bytes: dict[Path, float] = {}
-    with Progress(
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
-        task = bar.add_task("Annotating", total=sum(corpus.sizes.values()))
-
-        def report(path: Path, share: float) -> None:
-            before, done_bytes[path] = done_bytes.get(path, 0), share * corpus.sizes.get(path, 0)
-            bar.advance(task, done_bytes[path] - before)
-
+    results = []
+    with _progress(corpus.sizes) as report:
         for result in corpus.annotate(jobs or _cores(), scheduler, report):
             report(result.place.source, 1)
             results.append(result)
@@ -69,6 +57,27 @@ def annotate(
     print(_summary(results))
     if failed := [str(result.place.source) for result in results if result.state == "failed"]:
         raise UserError(f"Not annotated: {', '.join(sorted(failed))}. Mend or remove, and rerun.")
+
+
+@contextmanager
+def _progress(sizes: dict[Path, int]) -> Iterator["Report"]:
+    """A bar by bytes, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    done_bytes: dict[Path, float] = {}
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("Annotating", total=sum(sizes.values()))
+
+        def report(path: Path, share: float) -> None:
+            before, done_bytes[path] = done_bytes.get(path, 0), share * sizes.get(path, 0)
+            bar.advance(task, done_bytes[path] - before)
+
+        yield report
 
 
 def _cores() -> int:
