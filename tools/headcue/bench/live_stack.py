@@ -28,6 +28,7 @@ PATIENCE_S = 300
 SPEAKERS = ("bbaf2n", "brbk7n", "lbax4n", "lrwp9a")
 SPEAKER_FPS = 25
 SCENE_S = 5.0
+VGA_PX, FULL_HD_PX = (640, 480), (1920, 1080)
 
 
 def film(bench: Bench, counts: Sequence[int], size_px: tuple[int, int], fps: int) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from headcue.bench.figures import Bench, Figure
-from headcue.bench.live_stack import LiveStack, Spell, by_process, film
+from headcue.bench.live_stack import VGA_PX, LiveStack, Spell, by_process, film
 
 FACES = (1, 0, 2, 4, 1, 3)
 """A scene of five seconds for each, so that every minute holds the same."""
@@ -17,7 +17,7 @@ FLAT_MS = 1.0
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    with LiveStack(bench, film(bench, FACES, (640, 480), 30)) as stack:
+    with LiveStack(bench, film(bench, FACES, VGA_PX, 30)) as stack:
         stack.seconds_to_pose(stack.started)
         pids = {beat.pid for beat in stack.beats.values()}
         minutes = [stack.watch(60) for _ in range(MINUTES)]

@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from headcue.bench.figures import Bench, Figure
-from headcue.bench.live_stack import HEADCUE, LiveStack, by_process, film
+from headcue.bench.live_stack import FULL_HD_PX, HEADCUE, VGA_PX, LiveStack, by_process, film
 
-VGA_PX, FULL_HD_PX = (640, 480), (1920, 1080)
 SETTLING_S = 5
 WATCHING_S = 20
 STARTS = 3
