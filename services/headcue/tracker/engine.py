@@ -12,16 +12,18 @@ from headcue.face.engine import Engine, to_face
 from headcue.face.fetch import fetch_networks
 from headcue.face.fit import HeadPose
 from headcue.face.identities import Identities
-from headcue.face.stills import SURE_SCORE
+from headcue.face.stills import LIKELY_SCORE
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
-from headcue.tracker.initializer import QUICK, Fit, Initializer
+from headcue.tracker.initializer import QUICK, THOROUGH, Effort, Fit, Initializer
 from headcue.tracker.mesh import ACTION_UNITS, SHAPE_UNITS, Mesh, load_mesh
 from headcue.tracker.texture import TextureModel, load_texture
 from headcue.tracker.track import Patches, Track
 
-MIN_CONFIDENCE = 0.45
+MIN_CONFIDENCE = 0.5
 """Of a fit that starts a track, or that vouches for a box which the detector doubts."""
+SURE_CONFIDENCE, UPRIGHT_BONUS = 0.9, 0.3
+"""A photo is tried other ways up until a fit is this sure. The way it came counts for more."""
 MIN_BOX_PX = 12.0
 MAX_GAP_S = 0.5
 """After a longer gap between frames, the face is looked for anew."""
@@ -32,7 +34,16 @@ MAX_TRIES = 2
 
 
 class TrackerEngine(Engine):
-    def __init__(self, mesh: Mesh, texture: TextureModel, networks: Path, max_faces: int):
+    def __init__(
+        self,
+        mesh: Mesh,
+        texture: TextureModel,
+        networks: Path,
+        max_faces: int,
+        effort: Effort = THOROUGH,
+    ):
+        """`effort` is spent on a still."""
+        self._effort = effort
         self._mesh, self._max_faces, self.triangles = mesh, max_faces, mesh.triangles
         self._initializer, self._patches = Initializer(texture), Patches(mesh)
         self._detectors = [FaceDetector(networks, far=far) for far in (True, False)]
@@ -61,13 +72,13 @@ class TrackerEngine(Engine):
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         self._shown = {}
-        fits: list[Fit] = []
+        fits, best = [], 0.0
         for turns in (0, 1, 3, 2):
-            for box in self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]:
-                fit = self._initializer.fit(image, camera, box)
-                if fit.confidence > MIN_CONFIDENCE or (not turns and box.score > SURE_SCORE):
-                    fits.append(fit)
-            if fits:
+            if own := self._fit_all(image, camera, turns):
+                surest = max(fit.confidence for fit in own) + UPRIGHT_BONUS * (not turns)
+                if surest > best:
+                    fits, best = own, surest
+            if best >= SURE_CONFIDENCE:
                 break
         fits.sort(key=lambda fit: fit.pose.position_mm[2])
         return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
@@ -77,6 +88,13 @@ class TrackerEngine(Engine):
             face_id: camera.project(pose.to_camera(self._mesh.deformed(shape, actions)))
             for face_id, (camera, pose, shape, actions) in self._shown.items()
         }
+
+    def _fit_all(self, image: Array, camera: Camera, turns: int) -> list[Fit]:
+        """The faces that are upright after those quarter turns."""
+        boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
+        fits = [self._initializer.fit(image, camera, box, self._effort) for box in boxes]
+        sure = [fit for fit in fits if fit.confidence > MIN_CONFIDENCE]
+        return sure or (fits[:1] if boxes and not turns and boxes[0].score > LIKELY_SCORE else [])
 
     def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:
         """For the face that was just lost, or else the largest."""

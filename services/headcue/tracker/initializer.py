@@ -32,7 +32,7 @@ PRIOR_COST = np.array([10, 10, 25, 25, 25, 25, 25, 25, 25, 25, 25, 25])
 """Of each number at its bound, in the units of `likelihood.surprise`."""
 AGREEMENT = 1.0
 """In `STEP_UNITS`: polished states further than this from the surest are another answer."""
-SURE_MISS, HOPELESS_MISS = 0.25, 0.9
+SURE_MISS, HOPELESS_MISS = 0.18, 0.52
 """The polish's expected misses at which the confidence is 1 and 0."""
 
 

@@ -58,7 +58,7 @@ def standardize(patches: Array) -> Array:
             total += patch[i]
             squares += patch[i] * patch[i]
         mean = np.float32(total / len(patch))
-        gain = np.float32(1 / np.sqrt(max(squares / len(patch) - mean * mean, 1e-6)))
+        gain = np.float32(1 / np.sqrt(max(float(squares / len(patch) - mean * mean), 1e-6)))
         for i in range(len(patch)):
             patch[i] = (patch[i] - mean) * gain
     return patches
@@ -76,15 +76,14 @@ def surprise(
         mean = means[space]
         for i in range(count):
             residual[i] = patch[i] - mean[i]
-        cost = (count - axes.shape[1]) * np.log(rest[space])
+        cost = 0.0
         for component in range(axes.shape[1]):
             axis, amount = axes[space, component], np.float32(0)
             for i in range(count):
                 amount += axis[i] * residual[i]
             for i in range(count):
                 residual[i] -= amount * axis[i]
-            variance = variances[space, component]
-            cost += amount * amount / variance + np.log(variance)
+            cost += amount * amount / variances[space, component]
         running, scale = 1.0, 1 / (TAIL * rest[space])
         for i in range(count):
             running *= 1 + scale * residual[i] * residual[i]

@@ -1,28 +1,52 @@
 """The local polish: a learned step from a shape-free patch towards the state that fits it.
 
-It is supervised descent (Xiong and De la Torre 2013) on the patch's oriented gradients, with a
-small perceptron in place of the linear map. It also says how far it expects to miss.
+It is supervised descent (Xiong and De la Torre 2013), with a small convolutional network in place
+of the linear map. It also says how far it expects to miss.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from headcue.arrays import Array, kernel
 from headcue.tracker.mesh import Mesh, grid_mm
 from headcue.tracker.view import MIRROR_SIGNS, SCALE, SHAPE, STATE_SIZE, SWING, TWIST, warp
 
-CELL_PX = 4
-CELL_COLUMNS, CELL_ROWS, DIRECTIONS = 11, 12, 8
-COLUMNS, ROWS = (CELL_COLUMNS + 1) * CELL_PX + 2, (CELL_ROWS + 1) * CELL_PX + 2
-PLACES_MM = grid_mm(COLUMNS, ROWS, 3.2)
-INPUT_SIZE = CELL_COLUMNS * CELL_ROWS * DIRECTIONS + 8
-"""The gradients, then the swing and the shape that they were taken at."""
+COLUMNS, ROWS = 48, 54
+PLACES_MM = grid_mm(COLUMNS, ROWS, 3.3)
+CONVOLUTIONS = ((6, 3, 32), (3, 2, 64), (3, 1, 64))
+"""Each one's window, stride and outputs. There is no padding."""
+DENSE = (192, 128, STATE_SIZE + 1)
+"""The outputs of the layers that follow. The last are a step, and the logarithm of the miss."""
+CONTEXT = 8
+"""The first of those also takes the swing and the shape that the patch was taken at."""
 STEP_UNITS = np.array([0.17, 0.17, 0.1, 4, 4, 0.06, 0.4, 0.4, 0.4, 0.4, 0.4, 0.4])
 """What an output of 1 means for each number of the state. Training weighs errors by these."""
-FLAT_SHARE = 0.25
-"""Of the patch's mean gradient: a cell with less is not amplified to full strength."""
+DARK_LEVELS = 12.0
+"""Added to the grey before its logarithm is taken. Less amplifies the noise in shadows."""
 MAX_SWING_RAD = 1.3
+
+
+def _windows() -> list[Array]:
+    """For each convolution, (places, window x window) indices of the places of its input."""
+    windows, shape = [], (ROWS, COLUMNS)
+    for side, stride, _ in CONVOLUTIONS:
+        places = np.arange(np.prod(shape)).reshape(shape)
+        seen = sliding_window_view(places, (side, side))[::stride, ::stride]
+        windows.append(seen.reshape(-1, side * side))
+        shape = seen.shape[:2]
+    return windows
+
+
+_WINDOWS = _windows()
+_WIDTHS = [1, *(outputs for _, _, outputs in CONVOLUTIONS)]
+LAYER_INPUTS = (
+    *(window.shape[1] * width for window, width in zip(_WINDOWS, _WIDTHS, strict=False)),
+    len(_WINDOWS[-1]) * _WIDTHS[-1] + CONTEXT,
+    *DENSE[:-1],
+)
+LAYER_OUTPUTS = (*_WIDTHS[1:], *DENSE)
 
 
 class Describer:
@@ -30,17 +54,18 @@ class Describer:
         self._surface = mesh.surface(PLACES_MM)
 
     def __call__(self, image: Array, states: Array) -> Array:
-        """(P, INPUT_SIZE) for a view's image and (P, 12) states."""
+        """(P, ROWS x COLUMNS) the network's patches, for a view's image and (P, 12) states."""
         patches = warp(image, self._surface.points_mm, self._surface.shapes_mm, states)
-        inputs = np.empty((len(states), INPUT_SIZE), np.float32)
-        _pool_gradients(patches, inputs)
-        inputs[:, -8:-6], inputs[:, -6:] = 3 * states[:, SWING], 2 * states[:, SHAPE]
-        return inputs
+        return _to_unit_contrast(np.log(patches + np.float32(DARK_LEVELS)))
+
+
+def context_of(states: Array) -> Array:
+    return np.concatenate([3 * states[:, SWING], 2 * states[:, SHAPE]], 1, dtype=np.float32)
 
 
 class Polisher:
     def __init__(self, mesh: Mesh, layers: Sequence[Array]):
-        """Each layer is (inputs + 1, outputs), with the bias last."""
+        """Each layer is (inputs + 1, outputs), with the bias last. Channels vary fastest."""
         self._describe = Describer(mesh)
         self._layers = [layer.astype(np.float32) for layer in layers]
 
@@ -52,14 +77,22 @@ class Polisher:
         if mirrored:
             better, misses = self.step(image[:, ::-1].copy(), states * MIRROR_SIGNS)
             return better * MIRROR_SIGNS, misses
-        values = self._describe(image, states)
-        for layer in self._layers[:-1]:
-            values = np.maximum(values @ layer[:-1] + layer[-1], 0)
-        values = values @ self._layers[-1][:-1] + self._layers[-1][-1]
+        values = self.outputs(self._describe(image, states), context_of(states))
         better = states + from_patch_axes(values[:, :STATE_SIZE] * STEP_UNITS, states)
         better[:, SWING] = better[:, SWING].clip(-MAX_SWING_RAD, MAX_SWING_RAD)
         better[:, SCALE:] = better[:, SCALE:].clip(-1, 1)
         return better, np.exp(values[:, STATE_SIZE].clip(-5, 5))
+
+    def outputs(self, patches: Array, context: Array) -> Array:
+        """(P, 13) from the network."""
+        values, count, (*hidden, last) = patches, len(patches), self._layers
+        for index, layer in enumerate(hidden):
+            if index < len(_WINDOWS):
+                values = values.reshape(count, -1, _WIDTHS[index]).take(_WINDOWS[index], 1)
+            elif index == len(_WINDOWS):
+                values = np.concatenate([values.reshape(count, -1), context], 1)
+            values = _rectified(values.reshape(-1, len(layer) - 1) @ layer[:-1], layer[-1])
+        return np.asarray(values @ last[:-1] + last[-1])
 
 
 def from_patch_axes(steps: Array, states: Array, power: int = 1) -> Array:
@@ -72,46 +105,25 @@ def from_patch_axes(steps: Array, states: Array, power: int = 1) -> Array:
 
 
 @kernel
-def _pool_gradients(patches: Array, inputs: Array) -> None:
-    """Each cell sums the gradients near each direction under a tent, and is normalised."""
-    width, span = COLUMNS - 2, 2 * CELL_PX
-    tent = np.empty(span, np.float32)
-    for k in range(span):
-        tent[k] = (min(k, span - 1 - k) + 0.5) / CELL_PX**2
-    votes = np.empty((DIRECTIONS, width), np.float32)
-    bands = np.empty((CELL_ROWS, DIRECTIONS * width), np.float32)
-    cells = np.empty((CELL_ROWS * CELL_COLUMNS, DIRECTIONS), np.float32)
-    energies, flat_votes = np.empty(len(cells), np.float32), votes.ravel()
-    zero, diagonal = np.float32(0), np.float32(0.5**0.5)
+def _rectified(values: Array, biases: Array) -> Array:
+    for row in range(len(values)):
+        for i in range(len(biases)):
+            values[row, i] = max(values[row, i] + biases[i], np.float32(0))
+    return values
+
+
+@kernel
+def _to_unit_contrast(patches: Array) -> Array:
+    """In place. Contrast is the mean root of the steps between pixels, which few edges sway."""
     for member in range(len(patches)):
-        patch = patches[member]
-        bands[:] = 0
-        for y in range(ROWS - 2):
-            above, row = patch[y * COLUMNS + 1 :], patch[(y + 1) * COLUMNS :]
-            after, below = row[2:], row[COLUMNS + 1 :]
-            for direction in range(DIRECTIONS):
-                angle, vote = 2 * np.pi * direction / DIRECTIONS, votes[direction]
-                c, s = np.float32(np.cos(angle)), np.float32(np.sin(angle))
-                for x in range(width):
-                    across, down = after[x] - row[x], below[x] - above[x]
-                    length = np.sqrt(across * across + down * down)
-                    vote[x] = max(c * across + s * down - diagonal * length, zero)
-            for index in range(max(y // CELL_PX - 1, 0), min(y // CELL_PX + 1, CELL_ROWS)):
-                band, share = bands[index], tent[y - index * CELL_PX]
-                for x in range(len(band)):
-                    band[x] += share * flat_votes[x]
-        for index in range(len(cells)):
-            band, energy = bands[index // CELL_COLUMNS, index % CELL_COLUMNS * CELL_PX :], zero
-            for direction in range(DIRECTIONS):
-                total = zero
-                for k in range(span):
-                    total += tent[k] * band[np.uint32(direction * width + k)]
-                cells[index, direction] = total
-                energy += total
-            energies[index] = energy
-        floor = np.float32(FLAT_SHARE * energies.mean() + 0.1)
-        for index in range(len(cells)):
-            gain = np.float32(4) / (energies[index] + floor)
-            for direction in range(DIRECTIONS):
-                strength = np.sqrt(cells[index, direction] * gain)
-                inputs[member, index * DIRECTIONS + direction] = strength - np.float32(0.5)
+        patch, total, roots = patches[member], np.float32(0), np.float32(0)
+        below = patch[COLUMNS:]
+        for i in range(len(patch)):
+            total += patch[i]
+        for i in range(len(below)):
+            roots += np.sqrt(abs(below[i] - patch[i]))
+        mean = np.float32(total / len(patch))
+        gain = np.float32(1 / (4 * (roots / len(below)) ** 2 + 0.02))
+        for i in range(len(patch)):
+            patch[i] = (patch[i] - mean) * gain
+    return patches

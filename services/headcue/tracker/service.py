@@ -1,14 +1,16 @@
 """Hears `camera.frame`. Says `pose.tracker`, while anybody subscribes."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from headcue.bus.service import Out, Service
 from headcue.config.settings import Settings
+from headcue.config.tracker import TrackerSettings
 from headcue.messages.camera import Frame
-from headcue.messages.pose import Poses
 from headcue.messages.topics import CAMERA_FRAME, POSE_TRACKER, Topic
+
+if TYPE_CHECKING:
+    from headcue.face.engine import Engine
 
 
 class TrackerService(Service):
@@ -18,29 +20,28 @@ class TrackerService(Service):
     says = (POSE_TRACKER,)
     on_demand = True
 
-    def __init__(self, settings: Settings):
-        self._settings = settings
+    def __init__(self, settings: Settings, engine: "Engine | None"):
+        self._settings, self._engine = settings, engine
 
     def handle(self, topic: Topic[Any], message: Frame) -> Iterable[Out]:
-        yield POSE_TRACKER, self._poses_in(message)
-
-    @cached_property
-    def _poses_in(self) -> Callable[[Frame], Poses]:
-        import cv2
-
         from headcue.face.poses import poses_in
-        from headcue.tracker.engine import create_engine
 
-        cv2.setNumThreads(1)
-        engine = create_engine(self._settings)
-        return lambda frame: poses_in(frame, engine)
+        self._engine = self._engine or _warm_engine(self._settings)
+        yield POSE_TRACKER, poses_in(message, self._engine)
 
 
 def create(settings: Settings) -> Service:
-    if settings.tracker.mesh or settings.tracker.texture_model:  # refuse a bad file now, not later
-        from headcue.tracker.mesh import load_mesh
-        from headcue.tracker.texture import load_texture
+    """A user's files are refused now, not later. Gestures that rely on it find it ready."""
+    chosen = settings.tracker != TrackerSettings() or settings.nod.input == POSE_TRACKER.name
+    return TrackerService(settings, _warm_engine(settings) if chosen else None)
 
-        load_mesh(settings.tracker.mesh)
-        load_texture(settings.tracker.texture_model)
-    return TrackerService(settings)
+
+def _warm_engine(settings: Settings) -> "Engine":
+    import cv2
+
+    from headcue.face.poses import warm_up
+    from headcue.tracker.engine import create_engine
+
+    cv2.setNumThreads(1)
+    warm_up(create_engine(settings))
+    return create_engine(settings)

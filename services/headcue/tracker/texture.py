@@ -10,14 +10,12 @@ from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
 from headcue.tracker.likelihood import COMPONENTS, PLACES_MM, SECTORS, Subspaces
 from headcue.tracker.mesh import Mesh
-from headcue.tracker.polish import INPUT_SIZE
-from headcue.tracker.view import STATE_SIZE
+from headcue.tracker.polish import LAYER_INPUTS, LAYER_OUTPUTS
 
 FORMAT = "headcue texture model"
 VERSION = 1
 SHIPPED_TEXTURE = Path(__file__).with_name("models") / "texture.npz"
-LAYER_SIZES = (INPUT_SIZE, 256, 128, STATE_SIZE + 1)
-_LAYERS = tuple(f"layer_{index}" for index in range(len(LAYER_SIZES) - 1))
+_LAYERS = tuple(f"layer_{index}" for index in range(len(LAYER_INPUTS)))
 
 
 class TextureModel(NamedTuple):
@@ -46,7 +44,7 @@ def load_texture(path: Path | None = None) -> TextureModel:
     sizes = [
         *((vertices, 3), (triangles.size // 3, 3), (6, vertices, 3), (6, vertices, 3)),
         *((len(SECTORS), *rest) for rest in ([pixels], [COMPONENTS, pixels], [COMPONENTS], [])),
-        *((LAYER_SIZES[i] + 1, LAYER_SIZES[i + 1]) for i in range(len(_LAYERS))),
+        *zip((inputs + 1 for inputs in LAYER_INPUTS), LAYER_OUTPUTS, strict=True),
     ]
     found = [arrays[name] for name in (*Mesh._fields, *Subspaces._fields, *_LAYERS)]
     if (

@@ -13,7 +13,7 @@ from headcue.arrays import Array
 from headcue.face.alignment import POSE, extrapolate, to_parameters, to_pose
 from headcue.face.detector import Box
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Pyramid
+from headcue.face.pyramid import Level, Pyramid
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.tracker.appearance import Appearance
@@ -29,18 +29,23 @@ LEVELS = ((0, 4.2, 5), (1, 8.0, 4), (2, 11.0, 4))
 """Pyramid level, the patch's pitch in millimetres, and iterations. Only the finest has actions."""
 MEMORY_S = 1.5
 """How long the appearance takes to forget. Longer drifts less, and follows the light less well."""
-MEMORY_DEG = 8.0
+MEMORY_DEG = 5.0
 """A turn changes the appearance too: this much of one forgets as much."""
 CHECK_S, CHECK_DEG = 0.25, 3.0
 """The polish is asked after this long, or after this much of a turn."""
-TRUST_S, TRUST_DEG = 4.0, 14.0
+TRUST_S, TRUST_DEG = 4.0, 9.0
 """It is believed after this long, or this much of a turn. Less lets its noise into the pose."""
 EASE_DEG_S, EASE_SHARE = 0.7, 0.5
 """A correction is published no faster than this, plus this share of the head's own turn."""
+MAX_OWED_DEG = 5.0
 LOST_MISFIT = 0.6
 LOST_CONFIDENCE = 0.3
-DOUBTS = 3
-"""The face is lost when this many frames in a row are doubted."""
+DOUBTS, BLIND_S = 3, 1.5
+"""The face is lost when the polish goes on doubting it: for this many frames if the appearance
+stopped matching too, and else for this long, which carries it through a pose beyond its training."""
+SLIP_DEG = 7.0
+"""A disagreement beyond this is a slip of the alignment. One twice as large is mended at once."""
+STEADY_CONFIDENCE, MAX_STEPS = 0.6, 3
 MAX_SWING_DEG = 85.0
 _STIFFNESS = np.array(
     [*[0.08**-2] * 3, 20.0**-2, 20.0**-2, 12.0**-2, *[0.05**-2] * 6, 0.1**-2, 0.01]
@@ -85,6 +90,7 @@ class Track:
         self._now = self._before = to_parameters(fit.pose, np.array([0.0] * 6 + [1, 0]))
         self._step, self._elapsed_s = 0, math.inf
         self._checked_s, self._turned_deg, self._checks, self._doubts = time_s, 0.0, 0, 0
+        self._trusted_s = time_s
         self._owed = np.zeros(3)
         """The rotation vector, in head axes, of the corrections that are yet to be published."""
         pyramid = self._pyramid(image, self._now)
@@ -134,8 +140,10 @@ class Track:
         for model, patch in zip(self._models, seen, strict=True):
             model.learn(patch, self._now, rate)
         if owed_deg := math.degrees(math.hypot(*self._owed)):
-            self._owed *= max(0, 1 - (EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg) / owed_deg)
-        if self._doubts >= DOUBTS or not self._is_plausible(self._now):
+            paid_deg = EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg
+            self._owed *= max(0, min(owed_deg - paid_deg, MAX_OWED_DEG)) / owed_deg
+        doubted = self._doubts >= DOUBTS or time_s - self._trusted_s > BLIND_S
+        if doubted or not self._is_plausible(self._now):
             return False
         self.time_s = time_s
         return True
@@ -144,14 +152,17 @@ class Track:
         self, pyramid: Pyramid, seen: list[Array], time_s: float, misfit: float
     ) -> list[Array]:
         """Move the mesh some of the way to where the polish puts it, and give the new patches."""
-        pose, self._checks = to_pose(self._now), self._checks + 1
-        fit = self._initializer.refine(pyramid[0], pose, self.shape, self._checks % 2 == 0)
-        self.confidence = fit.confidence
-        self._doubts = self._doubts + 1 if fit.confidence < LOST_CONFIDENCE else 0
+        pose, fit = to_pose(self._now), self._consult(pyramid[0])
+        self.confidence, trusted = fit.confidence, fit.confidence >= LOST_CONFIDENCE
+        if trusted:
+            self._trusted_s = time_s
+        self._doubts = (
+            self._doubts + 1 if not trusted and (self._doubts or misfit > LOST_MISFIT) else 0
+        )
         age = (time_s - self._checked_s) / TRUST_S + self._turned_deg / TRUST_DEG
-        share = max(1 - math.exp(-age), 1 / (self._checks + 2)) * fit.confidence
-        if misfit > LOST_MISFIT:
-            share = fit.confidence
+        slip = angle_between_deg(pose.rotation, fit.pose.rotation) / SLIP_DEG - 1
+        share = min(1, max(1 - math.exp(-age), 1 / (self._checks + 2), slip, misfit > LOST_MISFIT))
+        share *= fit.confidence
         self._checked_s, self._turned_deg = time_s, 0.0
         turn = share * cv2.Rodrigues(pose.rotation.T @ fit.pose.rotation)[0].ravel()
         shift_mm = share * (fit.pose.position_mm - pose.position_mm)
@@ -167,6 +178,17 @@ class Track:
         for model, before, after in zip(self._models, seen, moved, strict=True):
             model.carry_over(before, after, self._now[-2])
         return moved
+
+    def _consult(self, level: Level) -> Fit:
+        """One step of the polish, or a few if it disagrees or is unsure."""
+        fit = Fit(to_pose(self._now), self.shape, 0.0)
+        for _ in range(MAX_STEPS):
+            start, self._checks = fit.pose, self._checks + 1
+            fit = self._initializer.refine(level, start, self.shape, self._checks % 2 == 0)
+            moved_deg = angle_between_deg(start.rotation, fit.pose.rotation)
+            if moved_deg < SLIP_DEG and fit.confidence > STEADY_CONFIDENCE:
+                break
+        return fit
 
     def _look(self, pyramid: Pyramid) -> list[Array]:
         return [model.look(pyramid[n], self._now) for n, model in enumerate(self._models)]

@@ -95,11 +95,11 @@ def _parse(data: bytes) -> Wireframe:
     sections = {f"{name} LIST": _Section() for name in _LISTS}
     section, comment = _Section(), ""
     for number, raw in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
-        line = raw.decode("latin-1").strip()
+        line = " ".join(raw.decode("latin-1").split())
         if title := _TITLE.fullmatch(line):
             section, comment = sections.get(title[1], _Section()), ""
         elif line.startswith("#"):
-            comment = comment or " ".join(line[1:].split())
+            comment = comment or line[1:].strip()
         elif line:
             section.lines.append((number, line))
             section.comments[number], comment = comment, ""

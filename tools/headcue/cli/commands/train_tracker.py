@@ -21,6 +21,9 @@ def tracker(
         int, typer.Option(min=1000, max=500_000, help="Altered copies to learn from, 13 kB each.")
     ] = 100_000,
     epochs: Annotated[int, typer.Option(min=1, help="Passes over those copies.")] = 30,
+    bfloat16: Annotated[
+        bool, typer.Option("--bfloat16", help="Faster on a CPU that has it, far slower on others.")
+    ] = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
@@ -42,7 +45,7 @@ def tracker(
     with whole_file(output, photos) as draft:
         networks = fetch_networks(settings.pose.models_dir)
         portraits = list(fit_portraits(progress(photos, "Fitting"), networks))
-        model = train_texture(portraits, mesh, variants, epochs, progress)
+        model = train_texture(portraits, mesh, variants, epochs, bfloat16, progress)
         save_texture(draft, model._replace(left_out=leave_out or []))
     print(f"Fitted {len(portraits)} of {len(photos)} photos.")
     print(f"Wrote {output}. Use it with the setting tracker.texture_model.")

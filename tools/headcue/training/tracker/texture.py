@@ -1,23 +1,20 @@
 """The texture model: the face subspaces (Dornaika and Raducanu, 4.1) and the polish."""
 
-import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from headcue.arrays import Array
 from headcue.errors import UserError
-from headcue.tracker import likelihood, polish
+from headcue.tracker import likelihood
 from headcue.tracker.mesh import Mesh
-from headcue.tracker.texture import LAYER_SIZES, TextureModel
-from headcue.tracker.view import SHAPE, SIDE_PX, STATE_SIZE, SWING, warp
-from headcue.training.tracker.degrade import clutter, through_camera
+from headcue.tracker.texture import TextureModel
+from headcue.tracker.view import SWING, warp
+from headcue.training.tracker.polish import Progress, learn_polish
 from headcue.training.tracker.portraits import Portrait
 from headcue.training.tracker.variants import Variants
 
@@ -28,15 +25,6 @@ MILD_EVERY = 5
 """One variant in so many has nothing in the way. The subspaces are learned from those."""
 MIN_SECTOR_SHARE = 0.06
 """Of the patches. A sector with fewer of its own takes the nearest of its neighbours'."""
-START_SD = np.array([0.22, 0.22, 0.13, 6, 6, 0.08, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2])
-"""Of the polish's starts around the truth. Wider reaches further, and ends less exactly."""
-FACELESS_SHARE = 0.02
-"""Of the images. They teach the polish to say that it is lost."""
-IMPORTANCE = np.array([1.5, 1.5, 1.5, 1, 1, 1, 0.6, 0.6, 0.6, 0.6, 0.6, 0.6])
-BATCH = 256
-LEARNING_RATE = 2e-3
-WEIGHT_DECAY = 0.15
-Progress = Callable[[Iterable[Any], str], Iterable[Any]]
 
 
 def train_texture(
@@ -44,13 +32,14 @@ def train_texture(
     mesh: Mesh,
     variants: int,
     epochs: int,
+    bfloat16: bool,
     progress: Progress,
 ) -> TextureModel:
     rng = np.random.default_rng(0)
     images, states = draw_variants(portraits, mesh, progress(range(variants), "Altering"), rng)
     subspaces = learn_subspaces(images, states, mesh)
     return TextureModel(
-        mesh, subspaces, learn_polish(images, states, mesh, epochs, rng, progress), []
+        mesh, subspaces, learn_polish(images, states, mesh, epochs, bfloat16, rng, progress), []
     )
 
 
@@ -96,47 +85,3 @@ def learn_subspaces(images: Array, states: Array, mesh: Mesh) -> likelihood.Subs
         variances, axes = variances[::-1], axes.T[::-1]
         spaces.append((own.mean(0), axes[:kept], variances[:kept], variances[kept:].mean()))
     return likelihood.Subspaces(*(np.array(part, np.float32) for part in zip(*spaces, strict=True)))
-
-
-def learn_polish(
-    images: Array, states: Array, mesh: Mesh, epochs: int, rng: Generator, progress: Progress
-) -> list[Array]:
-    """Each epoch starts from new wrong states. The loss is a Laplace likelihood of the misses."""
-    torch.manual_seed(0)
-    linear = [torch.nn.Linear(*sizes) for sizes in itertools.pairwise(LAYER_SIZES)]
-    network = torch.nn.Sequential(*[m for layer in linear for m in (layer, torch.nn.ReLU())][:-1])
-    batches = epochs * len(images) // BATCH
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, batches, pct_start=0.1)
-    describe = polish.Describer(mesh)
-    importance = torch.tensor(IMPORTANCE / IMPORTANCE.sum(), dtype=torch.float32)
-    for _ in progress(range(batches), "Learning"):
-        chosen = rng.integers(len(images), size=BATCH)
-        inputs, steps = _examples(images[chosen], states[chosen], describe, rng)
-        outputs = network(torch.from_numpy(inputs))
-        misses = (outputs[:, :STATE_SIZE] - torch.from_numpy(steps)).abs() @ importance
-        log_expected = outputs[:, STATE_SIZE]
-        loss = misses + 0.1 * (misses.detach() / log_expected.exp() + log_expected)
-        optimizer.zero_grad()
-        loss.mean().backward()
-        optimizer.step()
-        schedule.step()
-    return [torch.vstack([layer.weight.T, layer.bias]).detach().numpy() for layer in linear]
-
-
-def _examples(
-    images: Array, states: Array, describe: polish.Describer, rng: Generator
-) -> tuple[Array, Array]:
-    spread = np.exp(rng.uniform(np.log(0.2), np.log(1.6), (len(states), 1)))
-    faceless = rng.random(len(states)) < FACELESS_SHARE
-    spread[faceless] = 2.5
-    sds = spread * START_SD
-    sds[:, SWING] += 0.05  # a start that is too often right teaches the polish to stay put
-    starts = states + rng.normal(0, sds)
-    starts[:, SHAPE] = rng.normal(states[:, SHAPE] * rng.random((len(states), 1)), 0.15)
-    inputs = np.empty((len(states), polish.INPUT_SIZE), np.float32)
-    for index, image in enumerate(images):
-        shown = through_camera(clutter(SIDE_PX, rng), rng) if faceless[index] else image
-        inputs[index] = describe(shown.astype(np.float32), starts[index : index + 1])
-    steps = polish.from_patch_axes(states - starts, starts, -1) / polish.STEP_UNITS
-    return inputs, steps.astype(np.float32)

@@ -65,7 +65,7 @@ class Variants:
             image = degrade.with_hair(image, _to_px(seen_mm), rng)
         if harsh and rng.random() < 0.25:
             image = degrade.with_shadow(image, centre_px, rng)
-        if harsh and rng.random() < 0.4:
+        if harsh and rng.random() < 0.45:
             image = degrade.with_cover(image, centre_px, self._face.width_mm * PX_PER_MM, rng)
         return degrade.through_camera(image, rng), state
 
@@ -105,8 +105,8 @@ class Variants:
         fields = np.column_stack([was_px, other_px, seen_mm[:, 2], self._marks(head_mm)])
         _interpolate(owner, shares, triangles, fields, maps)
         image, other = (
-            cv2.remap(source.astype(np.float32), *at, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            for source, at in ((image, maps[:2]), (other, maps[2:4]))
+            cv2.remap(source.astype(np.float32), u, v, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+            for source, (u, v) in ((image, maps[:2]), (other, maps[2:4]))
         )
         on_head, (depth_mm, lent, stain) = owner >= 0, maps[4:]
         if lent.any():

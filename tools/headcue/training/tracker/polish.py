@@ -1,0 +1,115 @@
+"""Learning the polish: from a patch that is taken at a wrong state, the step to the right one."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import nn
+
+from headcue.arrays import Array
+from headcue.tracker import polish
+from headcue.tracker.mesh import Mesh
+from headcue.tracker.view import MIRROR_SIGNS, SHAPE, SIDE_PX, STATE_SIZE, SWING
+from headcue.training.tracker.degrade import clutter, through_camera
+
+START_SD = np.array([0.22, 0.22, 0.13, 6, 6, 0.08, 0.2, 0.2, 0.2, 0.2, 0.2, 0.2])
+SPREADS = (0.15, 1.9)
+"""Starts lie around the truth by `START_SD` times this. Wider reaches further, less exactly."""
+ASTRAY_SPREAD = 3.0
+ASTRAY_SHARE, FACELESS_SHARE = 0.04, 0.015
+"""Of the examples. They teach the polish to say that it is lost."""
+FACELESS_IMAGES = 500
+IMPORTANCE = np.array([2.5, 2.5, 1.5, 1, 1, 1, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
+BATCH = 128
+LEARNING_RATE = 2e-3
+WEIGHT_DECAY = 0.08
+Progress = Callable[[Iterable[Any], str], Iterable[Any]]
+
+
+class Network:
+    """`Polisher`'s, with batch normalisation after each convolution."""
+
+    def __init__(self) -> None:
+        self.convolutions, width, count = nn.Sequential(), 1, len(polish.CONVOLUTIONS)
+        for side, stride, outputs in polish.CONVOLUTIONS:
+            self.convolutions.append(nn.Conv2d(width, outputs, side, stride, bias=False))
+            self.convolutions.extend([nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)])
+            width = outputs
+        self.convolutions.to(memory_format=torch.channels_last)
+        linear = map(nn.Linear, polish.LAYER_INPUTS[count:], polish.DENSE)
+        self.dense = nn.Sequential(*[part for layer in linear for part in (layer, nn.ReLU())][:-1])
+
+    def __call__(self, patches: Array, context: Array) -> Any:
+        pictures = torch.from_numpy(patches).view(-1, polish.ROWS, polish.COLUMNS, 1)
+        seen = self.convolutions(pictures.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        return self.dense(torch.cat([seen, torch.from_numpy(context).to(seen.dtype)], 1)).float()
+
+    def layers(self) -> list[Array]:
+        """As `Polisher` takes them."""
+        pairs = zip(self.convolutions.eval()[::3], self.convolutions[1::3], strict=True)
+        fused = [nn.utils.fuse_conv_bn_eval(*pair) for pair in pairs]
+        return [
+            torch.vstack([layer.weight.movedim(1, -1).flatten(1).T, layer.bias]).detach().numpy()
+            for layer in (*fused, *self.dense[::2])
+        ]
+
+
+def learn_polish(
+    images: Array, states: Array, mesh: Mesh,
+    epochs: int, bfloat16: bool, rng: Generator, progress: Progress,
+) -> list[Array]:  # fmt: skip
+    """Each epoch starts from new wrong states. The expected miss has a Laplace likelihood."""
+    torch.manual_seed(0)
+    network, batches = Network(), epochs * len(images) // BATCH
+    weights = [*network.convolutions.parameters(), *network.dense.parameters()]
+    optimizer = torch.optim.AdamW(weights, weight_decay=WEIGHT_DECAY, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, LEARNING_RATE, batches, pct_start=0.05, anneal_strategy="linear"
+    )
+    examples = _Examples(images, states, mesh, rng)
+    importance = torch.tensor(IMPORTANCE / IMPORTANCE.sum(), dtype=torch.float32)
+    for _ in progress(range(batches), "Learning"):
+        patches, context, steps = examples.draw()
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            outputs = network(patches, context)
+        misses = (outputs[:, :STATE_SIZE] - torch.from_numpy(steps)).abs() @ importance
+        log_expected = outputs[:, STATE_SIZE]
+        # The root keeps the hopeless examples from drowning those that could be exact.
+        loss = (misses + 0.1).sqrt() + 0.1 * (misses.detach() / log_expected.exp() + log_expected)
+        optimizer.zero_grad()
+        loss.mean().backward()
+        optimizer.step()
+        schedule.step()
+    return network.layers()
+
+
+class _Examples:
+    def __init__(self, images: Array, states: Array, mesh: Mesh, rng: Generator):
+        self._images, self._states, self._rng = images, states, rng
+        self._describe = polish.Describer(mesh)
+        self._faceless = [
+            through_camera(clutter(SIDE_PX, rng), rng) for _ in range(FACELESS_IMAGES)
+        ]
+
+    def draw(self) -> tuple[Array, Array, Array]:
+        """A batch of patches, their context, and the steps that lead to the truth."""
+        rng = self._rng
+        chosen, lot = rng.integers(len(self._images), size=BATCH), rng.random(BATCH)
+        states = self._states[chosen]
+        states[::2] *= MIRROR_SIGNS
+        spread = np.exp(rng.uniform(np.log(SPREADS[0]), np.log(SPREADS[1]), (BATCH, 1)))
+        spread[lot < FACELESS_SHARE + ASTRAY_SHARE] = ASTRAY_SPREAD
+        sds = spread * START_SD
+        sds[:, SWING] += 0.07  # a start that is too often right teaches the polish to stay put
+        starts = states + rng.normal(0, sds)
+        starts[:, SHAPE] = rng.normal(states[:, SHAPE] * rng.random((BATCH, 1)), 0.15)
+        patches = np.empty((BATCH, len(polish.PLACES_MM)), np.float32)
+        for row, index in enumerate(chosen):
+            image = self._images[index, :, :: 1 if row % 2 else -1]
+            if lot[row] < FACELESS_SHARE:
+                image = self._faceless[index % FACELESS_IMAGES]
+            patches[row] = self._describe(image.astype(np.float32), starts[row : row + 1])
+        steps = polish.from_patch_axes(states - starts, starts, -1) / polish.STEP_UNITS
+        return patches, polish.context_of(starts), steps.astype(np.float32)
