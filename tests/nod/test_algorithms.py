@@ -78,12 +78,14 @@ def test_a_match_resets_the_costs():
 
 def test_the_shipped_kernel_computes_what_was_trained():
     torch = pytest.importorskip("torch")
-    from headcue.training.gestures.network import exported, forward, initial_weights
+    from headcue.training.gestures.member import Member, exported
 
-    weights, steps = initial_weights(), np.random.default_rng(0).normal(size=(300, 2))
+    torch.manual_seed(0)
+    members, steps = [Member(), Member()], np.random.default_rng(0).normal(size=(300, 2))
     inputs = torch.from_numpy(features(steps, np.zeros(FEATURE_STATE)))
-    expected = forward(weights, inputs[None])[0, :, :OUTPUTS].detach().numpy()
-    assert exported(weights).scorer(0.5).outputs(steps) == pytest.approx(expected, abs=1e-4)
+    each = [member.forward(inputs[None])[0, :, :OUTPUTS].detach().numpy() for member in members]
+    outputs = exported(members).scorer(0.5).outputs(steps)
+    assert outputs == pytest.approx(np.mean(each, axis=0), abs=1e-4)
 
 
 def announced(*times_s, kind="nod", face_id=0):

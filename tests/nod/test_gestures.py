@@ -5,9 +5,12 @@ import pytest
 
 from headcue.face.performance import ACTS, LENGTH_S, angles_at
 from headcue.geometry.angles import head_angles, head_rotation
+from headcue.nod import storage
+from headcue.nod.learned import RATE_HZ
+from headcue.nod.scorer import TRIGGER
 from headcue.offline.labels import read_labels
 from headcue.offline.pose_table import read_pose_table
-from support.motion import conversation, detected, frames, kinds, moving, swinging, times
+from support.motion import conversation, detected, frames, kinds, moving, settings, swinging, times
 
 both_detectors = pytest.mark.parametrize("detector", ["learned", "dtw"])
 
@@ -61,6 +64,13 @@ def test_a_look_that_stays_is_no_gesture(detector, size_deg, length_s):
     t = times(10)
     poses = frames(t, moving(t, 6, size_deg, length_s), moving(t, 1, size_deg, length_s))
     assert kinds(poses, detector=detector) == []
+
+
+def test_an_hour_of_stillness_leaves_the_network_alert():
+    scorer, t = storage.load(settings().nod).scorer(0.5), times(3, RATE_HZ)
+    assert scorer.push(np.zeros((3600 * round(RATE_HZ), 2)))[..., TRIGGER].max() < 1
+    steps_deg = np.diff([swinging(t, 1, 3), 0 * t]).T.copy()
+    assert scorer.push(steps_deg)[:, 0, TRIGGER].max() > 1
 
 
 def test_walking_is_no_gesture():

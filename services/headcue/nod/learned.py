@@ -1,4 +1,4 @@
-"""The default detector: a small causal convolutional network, run a sample at a time."""
+"""The default detector: small causal networks, convolutional and then recurrent, run a sample at a time."""
 
 import math
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ RATE_HZ = 25.0
 FEATURES = 16
 FEATURE_STATE = (2, 6)
 TAPS = 3
+MAX_LAYERS = 10
 OUTPUTS = 6
 """For each kind: the trigger's logit, then the hold's, then the log of the age in seconds."""
 LOGIT_RANGE = 4.0
@@ -21,29 +22,39 @@ LOGIT_RANGE = 4.0
 
 @dataclass(frozen=True)
 class Network:
-    """All float32. Each matrix is (outputs, inputs + 1), with the bias in its last column."""
+    """Several members of one shape, whose outputs are averaged. All float32.
+
+    Each matrix is (inputs + 1, outputs), with the bias in its last row.
+    """
 
     entry: Array
-    """(channels, FEATURES + 1)"""
+    """(members, FEATURES + 1, channels)"""
     layers: Array
-    """(layers, 2 * channels, TAPS * channels + 1). Layer i looks at every 2**i-th sample, oldest
-    first, and adds the first half of its outputs, gated by the second, to its input."""
+    """(members, layers, TAPS * channels + 1, channels). Layer i looks at every 2**i-th sample,
+    oldest first, and adds its rectified outputs to its input."""
+    memory: Array
+    """(members, 2 * channels + 1, 4 * channels). An LSTM, whose output is added in the same way:
+    from its input and its last output, to its input, forget, cell and output gates."""
     exit: Array
-    """(OUTPUTS, channels + 1)"""
+    """(members, channels + 1, OUTPUTS)"""
     thresholds: Array
     """(2,) the trigger logits that announce each kind at sensitivity 0.5."""
     rate_hz: float = RATE_HZ
 
     def __post_init__(self) -> None:
-        channels, depth = len(self.entry), len(self.layers)
-        shapes = [array.shape for array in (self.entry, self.layers, self.exit, self.thresholds)]
-        layers = (min(depth, 10), 2 * channels, TAPS * channels + 1)
-        if shapes != [(channels, FEATURES + 1), layers, (OUTPUTS, channels + 1), (2,)]:
-            raise ValueError(f"These shapes make no network: {shapes}")
-        gains = [
-            1 + abs(m).sum(1, dtype=float).max() for m in (self.entry, *self.layers, self.exit)
-        ]
-        if math.prod(gains) > 1e30 or abs(self.thresholds).max() > 10:
+        members, depth, _, channels = self.layers.shape
+        arrays = (self.entry, self.layers, self.memory, self.exit, self.thresholds)
+        if channels % 4 or [array.shape for array in arrays] != [
+            (members, FEATURES + 1, channels),
+            (members, min(depth, MAX_LAYERS), TAPS * channels + 1, channels),
+            (members, 2 * channels + 1, 4 * channels),
+            (members, channels + 1, OUTPUTS),
+            (2,),
+        ]:
+            raise ValueError("These shapes make no network")
+        in_turn = (self.entry, *self.layers.swapaxes(0, 1), self.memory, self.exit)
+        gain = math.prod(1 + float(abs(m).sum(1, dtype=float).max()) for m in in_turn)
+        if gain > 1e30 or abs(self.thresholds).max() > 10:
             raise ValueError("These weights could overflow")
 
     def scorer(self, sensitivity: float) -> "NetworkScorer":
@@ -52,18 +63,19 @@ class Network:
 
 class NetworkScorer:
     def __init__(self, network: Network, thresholds: Array) -> None:
-        self._weights = (network.entry, network.layers, network.exit)
+        self._weights = (network.entry, network.layers, network.memory, network.exit)
         self._thresholds = thresholds
         self._feature_state = np.zeros(FEATURE_STATE)
-        depth, channels = len(network.layers), len(network.entry)
-        self._past = np.zeros((depth, 2 ** (depth + 1), channels), np.float32)
+        members, depth, _, channels = network.layers.shape
+        self._past = np.zeros((members, depth, 2 ** (depth + 1), channels), np.float32)
+        self._recalled = np.zeros((members, 2, channels), np.float32)
         self._count = 0
 
     def outputs(self, steps_deg: Array) -> Array:
         """(n, OUTPUTS) as the network gives them."""
         inputs = features(steps_deg, self._feature_state)
-        self._count += len(inputs)
-        return _forward(inputs, *self._weights, self._past, self._count - len(inputs))
+        before, self._count = self._count, self._count + len(inputs)
+        return _forward(inputs, *self._weights, self._past, self._recalled, before)
 
     def push(self, steps_deg: Array) -> Array:
         return scores_from(self.outputs(steps_deg), self._thresholds)
@@ -97,37 +109,87 @@ def features(steps_deg: Array, state: Array) -> Array:
 
 
 @kernel
-def _multiply(matrix: Array, vector: Array, product: Array) -> None:
-    for row in range(len(matrix)):
-        total = np.float32(0)
-        for column in range(len(vector)):
-            total += matrix[row, column] * vector[column]
-        product[row] = total + matrix[row, -1]
+def _multiply(vector: Array, matrix: Array, product: Array) -> None:
+    """Rows go in fours, which spares most trips to memory: the vector's length must allow that."""
+    for j in range(len(product)):
+        product[j] = matrix[-1, j]
+    for i in range(0, len(vector), 4):
+        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+        for j in range(len(product)):
+            product[j] += (
+                a * matrix[i, j]
+                + b * matrix[i + 1, j]
+                + c * matrix[i + 2, j]
+                + d * matrix[i + 3, j]
+            )
+
+
+@kernel
+def _tanh(x: float) -> float:
+    """Lambert's continued fraction, within 1e-4. Unlike the library's, it runs on whole vectors."""
+    x = min(max(x, np.float32(-4.97)), np.float32(4.97))
+    y = x * x
+    above = np.float32(135135) + y * (np.float32(17325) + y * (np.float32(378) + y))
+    below = np.float32(135135) + y * (
+        np.float32(62370) + y * (np.float32(3150) + y * np.float32(28))
+    )
+    return x * above / below
+
+
+@kernel
+def _remember(gates: Array, cell: Array, output: Array) -> None:
+    """One step of an LSTM. A sigmoid is a tanh of half the size."""
+    size, half = len(cell), np.float32(0.5)
+    for i in range(size):
+        admit = half + half * _tanh(half * gates[i])
+        keep = half + half * _tanh(half * gates[size + i])
+        cell[i] = keep * cell[i] + admit * _tanh(gates[2 * size + i])
+    for i in range(size):
+        output[i] = (half + half * _tanh(half * gates[3 * size + i])) * _tanh(cell[i])
 
 
 @kernel
 def _forward(
-    inputs: Array, entry: Array, layers: Array, exit_: Array, past: Array, count: int
+    inputs: Array,
+    entry: Array,
+    layers: Array,
+    memory: Array,
+    exit_: Array,
+    past: Array,
+    recalled: Array,
+    count: int,
 ) -> Array:
-    """`past` is a ring of each layer's inputs, and `count` the samples that came before."""
-    channels, ring = len(entry), past.shape[1]
-    outputs = np.empty((len(inputs), OUTPUTS), np.float32)
-    state, taps = np.empty(channels, np.float32), np.empty(TAPS * channels, np.float32)
-    both = np.empty(2 * channels, np.float32)
-    for sample in range(len(inputs)):
-        now = count + sample
-        _multiply(entry, inputs[sample], state)
-        for layer in range(len(layers)):
-            for channel in range(channels):
-                past[layer, now % ring, channel] = state[channel]
-            for tap in range(TAPS):
-                then = (now - ((TAPS - 1 - tap) << layer)) % ring
-                for channel in range(channels):
-                    taps[tap * channels + channel] = past[layer, then, channel]
-            _multiply(layers[layer], taps, both)
-            for channel in range(channels):
-                state[channel] += both[channel] / (1 + np.exp(-both[channels + channel]))
-        _multiply(exit_, state, outputs[sample])
+    """`past` is a ring of each layer's inputs, `recalled` each LSTM's cell and last output, and
+    `count` the samples that came before."""
+    members, depth, ring, channels = past.shape
+    outputs = np.zeros((len(inputs), OUTPUTS), np.float32)
+    state, added = np.empty(channels, np.float32), np.empty(channels, np.float32)
+    taps, both = np.empty(TAPS * channels, np.float32), np.empty(2 * channels, np.float32)
+    gates, own = np.empty(4 * channels, np.float32), np.empty(OUTPUTS, np.float32)
+    for member in range(members):
+        cell, output = recalled[member, 0], recalled[member, 1]
+        for sample in range(len(inputs)):
+            now = count + sample
+            _multiply(inputs[sample], entry[member], state)
+            for layer in range(depth):
+                for i in range(channels):
+                    past[member, layer, now % ring, i] = state[i]
+                for tap in range(TAPS):
+                    then = (now - ((TAPS - 1 - tap) << layer)) % ring
+                    for i in range(channels):
+                        taps[tap * channels + i] = past[member, layer, then, i]
+                _multiply(taps, layers[member, layer], added)
+                for i in range(channels):
+                    state[i] += max(added[i], np.float32(0))
+            for i in range(channels):
+                both[i], both[channels + i] = state[i], output[i]
+            _multiply(both, memory[member], gates)
+            _remember(gates, cell, output)
+            for i in range(channels):
+                state[i] += output[i]
+            _multiply(state, exit_[member], own)
+            for i in range(OUTPUTS):
+                outputs[sample, i] += own[i] / members
     return outputs
 
 

@@ -16,7 +16,7 @@ from headcue.nod.scorer import Model
 
 FORMAT, VERSION = "headcue gesture model", 1
 SHIPPED = Path(__file__).parent / "models"
-_NETWORK = ("entry", "layers", "exit", "thresholds")
+_NETWORK = ("entry", "layers", "memory", "exit", "thresholds")
 
 
 def load(settings: NodSettings) -> Model:

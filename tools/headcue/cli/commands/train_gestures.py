@@ -32,7 +32,7 @@ def gestures(
         float, typer.Option(min=0.05, max=0.95, help="dtw: the recall at sensitivity 0.5.")
     ] = 0.4,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="learned: fewer than 1500 is quicker, and worse.")
+        int | None, typer.Option(min=1, help="learned: fewer than 800 is quicker, and worse.")
     ] = None,
     gyroscope: Annotated[
         Path | None, typer.Option(help="learned: ST's headphone recordings, to learn from too.")

@@ -52,6 +52,9 @@ def filmed(
     if rng.random() < 0.2:  # dropped frames, as under load
         frames_s = frames_s[rng.random(len(frames_s)) > rng.uniform(0, 0.01 * min(rate_hz, 30))]
     seen_deg = resampled(frames_s, times_s, angles_deg)
+    if rate_hz > 25 and rng.random() < 0.15:  # a video whose frame rate was raised by repeating
+        filmed_hz = rng.choice([24, 25, 30] if rate_hz > 30 else [15, 24, 25])
+        seen_deg = resampled(np.floor(frames_s * filmed_hz) / filmed_hz, times_s, angles_deg)
     memory = rng.uniform(0, 0.8) * (rng.random() < 0.4) * min(rate_hz / 30, 1)
     noise = lfilter([np.sqrt(1 - memory)], [1, -memory], rng.normal(size=seen_deg.shape), axis=0)
     seen_deg += noise * jitter_deg * rng.uniform(0.6, 1.1, 2)

@@ -1,41 +1,41 @@
-"""Fitting the learned detector. This is the only module that needs PyTorch."""
+"""Fitting the learned detector, with PyTorch."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
-from torch.nn import functional
 
 from headcue.arrays import Array
-from headcue.nod.learned import FEATURES, OUTPUTS, RATE_HZ, TAPS, Network, scores_from
-from headcue.offline.scoring import total
+from headcue.nod.learned import RATE_HZ, Network, scores_from
+from headcue.offline.scoring import Tally, total
 from headcue.training.gestures.augmentation import Conversations, Gyroscope
 from headcue.training.gestures.corpus import Stretch
+from headcue.training.gestures.member import Member, exported
 from headcue.training.gestures.simulation import simulated_clip
-from headcue.training.gestures.targets import AGE, INSIDE, TRAINED_OUTPUTS, Example, example
+from headcue.training.gestures.targets import example
 
-CHANNELS, LAYERS = 24, 6
-"""Six layers see 5 s. Wider networks were no better on unseen people."""
-STEPS = 1500
-PRETRAINING_FACTOR = 3
-"""Steps on simulated motion, which all folds share, for each step on the labelled people."""
-RECORDED, REFILMED, CERTAIN = 16, 4, 8
+MEMBERS = 3
+"""Their mean is better on unseen people than any one. Each adds to the time of training."""
+STEPS = 800
+"""For each member, on the labelled people. Twice as many learn those people by heart."""
+PRETRAINING_FACTOR = 6
+"""Steps on simulated motion, which all members and folds share, for each of `STEPS`."""
+SIMULATED_PER_STEP = 20
+"""Clips that are simulated for each of `STEPS`."""
+RECORDED, REFILMED, CERTAIN = 16, 3, 8
 """Clips of each sort in a batch."""
-GYROSCOPE_SHARE = 0.12
+GYROSCOPE_SHARE = 0.1
 LEARNING_RATE = 6e-3
-DROPOUT = 0.08
-FALSE_A_MINUTE = 2.3
+FALSE_A_MINUTE = 2.2
 """At sensitivity 0.5, each kind's threshold gives the best F1 within this many false alarms."""
-THRESHOLDS = np.arange(-1.0, 1.01, 0.05)
+THRESHOLDS = np.arange(-0.6, 0.61, 0.025)
 """The logits that are tried. Outside them the simulated gestures stop being told apart."""
 
-Tensor = Any
-Weights = dict[str, Tensor]
 Progress = Callable[[range], Iterable[int]]
 
 
@@ -44,87 +44,53 @@ class Trainer:
 
     def __init__(self, steps: int, gyroscope: Path | None, progress: Progress = iter) -> None:
         torch.set_num_threads(1)  # more is no quicker at this size, and changes the sums
+        torch.set_flush_denormal(True)  # the LSTM's fading gradients are otherwise very slow
+        torch.manual_seed(0)
         self._steps, self._progress = steps, progress
         rng = np.random.default_rng(0)
         real = Gyroscope(gyroscope) if gyroscope else None
         clips = (
             real.clip(rng) if real and rng.random() < GYROSCOPE_SHARE else simulated_clip(rng)
-            for _ in range(min(12 * steps, 24_000))
+            for _ in progress(range(SIMULATED_PER_STEP * min(steps, 2 * STEPS)))
         )
         self._certain = [example(clip, certain=True) for clip in clips]
-        self._pretrained = self._descend(
-            initial_weights(), PRETRAINING_FACTOR * steps, lambda: self._draw(rng, 2 * CERTAIN)
-        )
+        self._pretrained, self._losses = Member(), np.ones(len(self._certain))
+        self._descend(self._pretrained, self._losses, PRETRAINING_FACTOR * steps, rng, None)
 
     def fit(self, stretches: Sequence[Stretch]) -> Network:
+        torch.manual_seed(1)
         rng, people = np.random.default_rng(1), Conversations(stretches)
-
-        def batch() -> list[Example]:
-            clips = [people.clip(rng, index >= RECORDED) for index in range(RECORDED + REFILMED)]
-            return [example(clip, certain=False) for clip in clips] + self._draw(rng, CERTAIN)
-
-        network = exported(self._descend(self._pretrained, self._steps, batch))
+        members = [copy.deepcopy(self._pretrained) for _ in range(MEMBERS)]
+        for member in members:
+            self._descend(member, self._losses.copy(), self._steps, rng, people)
+        network = exported(members)
         return replace(network, thresholds=choose_thresholds(network, stretches))
 
-    def _draw(self, rng: np.random.Generator, count: int) -> list[Example]:
-        return [self._certain[index] for index in rng.integers(len(self._certain), size=count)]
-
-    def _descend(self, start: Weights, steps: int, batch: Callable[[], list[Example]]) -> Weights:
-        torch.manual_seed(0)
-        weights = copy.deepcopy(start)
-        optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
+    def _descend(
+        self,
+        member: Member,
+        losses: Array,
+        steps: int,
+        rng: Generator,
+        people: Conversations | None,
+    ) -> None:
+        """`losses` is the latest of each certain clip. The hard ones are drawn more often."""
+        optimiser = torch.optim.AdamW(member.parameters, weight_decay=0.05, fused=True)
         for step in self._progress(range(steps)):
             share = (step + 0.5) / steps
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(20 * share, 1 - share)
-            inputs, *wanted = (torch.from_numpy(np.stack(x)) for x in zip(*batch(), strict=True))
+            odds = np.sqrt(losses)
+            drawn = rng.choice(len(odds), CERTAIN if people else 2 * CERTAIN, p=odds / odds.sum())
+            batch = [self._certain[index] for index in drawn]
+            if people:
+                clips = (people.clip(rng, i >= RECORDED) for i in range(RECORDED + REFILMED))
+                batch += [example(clip, certain=False) for clip in clips]
+            each = member.losses(*(torch.from_numpy(np.stack(x)) for x in zip(*batch, strict=True)))
+            losses[drawn] = each[: len(drawn)].detach().numpy() + 1e-3
             optimiser.zero_grad()
-            _loss(forward(weights, inputs, DROPOUT), *wanted).backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
+            each.mean().backward()
+            torch.nn.utils.clip_grad_norm_(member.parameters, 1.0)
             optimiser.step()
-        return weights
-
-
-def initial_weights() -> Weights:
-    shapes = {"entry": (CHANNELS, FEATURES), "exit": (TRAINED_OUTPUTS, CHANNELS)}
-    shapes |= {str(layer): (2 * CHANNELS, TAPS * CHANNELS) for layer in range(LAYERS)}
-    generator, weights = torch.Generator().manual_seed(0), {}
-    for name, (rows, columns) in shapes.items():
-        weights[name] = torch.randn(rows, columns + 1, generator=generator) / (3 * columns) ** 0.5
-    weights["exit"][:, -1] = -2.5  # gestures are rare
-    return {name: matrix.requires_grad_() for name, matrix in weights.items()}
-
-
-def forward(weights: Weights, inputs: Tensor, dropout: float = 0) -> Tensor:
-    """What `Network` computes, for (clips, samples, FEATURES) at once."""
-
-    def multiply(name: str, vectors: Tensor) -> Tensor:
-        return functional.linear(vectors, weights[name][:, :-1], weights[name][:, -1])
-
-    state = multiply("entry", inputs)
-    for layer in range(LAYERS):
-        delays = [tap << layer for tap in range(TAPS - 1, 0, -1)]
-        taps = [functional.pad(state, (0, 0, delay, -delay)) for delay in delays]
-        state = state + _dropped(
-            functional.glu(multiply(str(layer), torch.cat([*taps, state], 2))), dropout
-        )
-    return multiply("exit", state)
-
-
-def _dropped(values: Tensor, share: float) -> Tensor:
-    """Whole channels of a clip, since neighbouring samples would stand in for single ones."""
-    return values * functional.dropout(torch.ones(len(values), 1, CHANNELS), share)
-
-
-def _loss(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    errors = functional.binary_cross_entropy_with_logits(outputs, targets, reduction="none")
-    errors[..., AGE:INSIDE] = (outputs[..., AGE:INSIDE] - targets[..., AGE:INSIDE]).abs()
-    return (errors * weights).sum(2).mean()
-
-
-def exported(weights: Weights) -> Network:
-    arrays = {name: matrix.detach().numpy() for name, matrix in weights.items()}
-    layers = np.stack([arrays[str(layer)] for layer in range(LAYERS)])
-    return Network(arrays["entry"], layers, arrays["exit"][:OUTPUTS], np.zeros(2, np.float32))
 
 
 def choose_thresholds(network: Network, stretches: Sequence[Stretch]) -> Array:
@@ -135,14 +101,12 @@ def choose_thresholds(network: Network, stretches: Sequence[Stretch]) -> Array:
     for threshold in THRESHOLDS:
         both = np.full(2, threshold, np.float32)
         each = [s.tallies(scores_from(o, both)) for s, o in zip(samples, outputs, strict=True)]
-        tallies = map(total, zip(*each, strict=True))
-        merits.append(
-            [
-                t.f1 - 0.2 * max(t.false_a_minute - FALSE_A_MINUTE, 0)
-                if t.labels
-                else -abs(threshold)
-                for t in tallies
-            ]
-        )
-    smoothed = gaussian_filter1d(np.array(merits), 2, axis=0)  # its peak is otherwise luck
+        merits.append([_merit(total(own), threshold) for own in zip(*each, strict=True)])
+    smoothed = gaussian_filter1d(np.array(merits), 3, axis=0)  # its peak is otherwise luck
     return np.asarray(THRESHOLDS[smoothed.argmax(0)], np.float32)
+
+
+def _merit(tally: Tally, threshold: float) -> float:
+    """F1 is nearly flat around its peak, and there the threshold nearer to even odds is safer."""
+    excess = max(tally.false_a_minute - FALSE_A_MINUTE, 0)
+    return (tally.f1 - 0.1 * excess if tally.labels else 0) - 0.06 * threshold**2

@@ -32,10 +32,10 @@ def simulated_clip(rng: Generator) -> Clip:
     elif scene == "talking":
         # Speech moves the head a little, and a pose engine's reading of it more.
         jitter_deg = rng.uniform(0.01, 0.4)
-        wobble_deg = _drift(rng, rng.uniform(0.03, 0.1), rng.uniform(0.05, 0.22) + 1.7 * jitter_deg)
+        wobble_deg = _drift(rng, rng.uniform(0.03, 0.1), rng.uniform(0.05, 0.22) + jitter_deg)
         angles_deg += wobble_deg * (1, rng.uniform(0.3, 1))
     else:
-        least_deg = max(5 * jitter_deg, 4 * sway_deg)
+        least_deg = max(5 * jitter_deg, 3.5 * sway_deg)
         time_s = rng.uniform(-0.2, 0.5) if rng.random() < 0.45 else rng.uniform(0.5, 3)
         time_s -= 1.5 * (rng.random() < 0.08)  # the face appears in the middle of it
         while time_s < CLIP_S:
@@ -83,8 +83,13 @@ def _gesture(
     largest_deg = min(SWING_DEG[axis][1], TOP_SPEED_DEG_S / np.pi / tempo_hz)
     swing_deg = log_uniform(rng, smallest_deg, max(largest_deg, smallest_deg))
     # One turn and back is a glance, so a shake needs a third stroke.
-    strokes = 2 + axis + int(rng.exponential(1 + tempo_hz)) + 30 * (rng.random() < 0.04)
-    if rng.random() < 0.22:  # the smallest are the hardest, so they get more practice
+    strokes = (
+        2
+        + axis
+        + int(rng.exponential(1 + tempo_hz))
+        + int(rng.integers(6, 30)) * (rng.random() < 0.08)
+    )
+    if rng.random() < 0.3:  # the smallest are the hardest, so they get more practice
         swing_deg = smallest_deg * rng.uniform(1, 1.8)
     if rng.random() < 0.45:
         path_deg, end_s, turns_s = _waves(rng, start_s, tempo_hz, max(strokes, 2 + 2 * axis))
@@ -102,6 +107,10 @@ def _gesture(
         sizes = np.where(np.arange(2) == axis, 0.05, 0.1 + 0.06 * axis) * rng.random(2)
         wobble_deg = _drift(rng, rng.uniform(0.05, 0.2), min(swing_deg, 15))
         motion_deg += wobble_deg * sizes * during[:, None]
+    if swing_deg > 8 and rng.random() < 0.4:  # and settle afterwards
+        settling = np.interp(_TIMES_S - end_s, [-0.3, 0, rng.uniform(0.7, 1.4)], [0, 1, 0])
+        wobble_deg = _drift(rng, rng.uniform(0.04, 0.1), rng.uniform(0.02, 0.09))
+        motion_deg += wobble_deg * min(swing_deg, 25) * settling[:, None]
     if strokes > 2 + axis and rng.random() < 0.25:  # and may change posture meanwhile
         shift_deg = rng.normal(0, 0.45, 2) * swing_deg * min(end_s - start_s, 1.5, tempo_hz / 2)
         motion_deg += np.outer(_strokes(rng, np.array([start_s, end_s]), np.arange(2)), shift_deg)
@@ -135,6 +144,8 @@ def _swings(
 ) -> tuple[Array, float, Array]:
     """Uneven strokes that shrink, as people make them. Gives the same as `_waves`."""
     sizes = np.exp(rng.normal(0, 0.2, strokes) - rng.uniform(0, 1.2) * np.arange(strokes) / strokes)
+    if strokes > 6:  # a long gesture swells and fades
+        sizes *= np.exp(rng.uniform(0, 0.6) * np.sin(np.arange(strokes) / 1.5 + rng.uniform(0, 7)))
     if strokes > 2:
         sizes[0] *= rng.uniform(0.25, 1)
         sizes[-1] *= rng.uniform(0.4, 1)

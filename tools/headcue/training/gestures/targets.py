@@ -6,11 +6,17 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
-from headcue.training.gestures.clips import OTHER, SAMPLES, TIMES_S, Clip
+from headcue.offline.scoring import EARLY_S, LATE_S
+from headcue.training.gestures.clips import CLIP_S, OTHER, SAMPLES, TIMES_S, Clip
 
-TRAINED_OUTPUTS = OUTPUTS + 3
-"""Three more, used in training only: whether this is inside a nod, a shake, another movement."""
-TRIGGER, HOLD, AGE, INSIDE = 0, 2, 4, 6
+TRAINED_OUTPUTS = OUTPUTS + 5
+"""More are used in training only: whether this is inside a nod, a shake or another movement, and
+for each kind a trigger that is judged by whole events."""
+TRIGGER, HOLD, AGE, INSIDE, EVENT = 0, 2, 4, 6, 9
+QUIET_BAGS, BAGS = 16, 48
+"""For that, a clip's samples are put in bags: equal parts with no gesture, then one a gesture."""
+PROMPT_S = 0.42
+"""An event's peak is also wanted this early in its gesture."""
 
 WAIT_S = (0.22, 0.3)
 """Nothing is asked of the trigger this early in a nod, and a shake. Longer is surer, and later."""
@@ -29,19 +35,23 @@ HOLD_WEIGHT, AGE_WEIGHT, INSIDE_WEIGHT = 0.4, 0.1, 1.0
 MAX_AGE_S = 2.5
 
 _NOW_S = TIMES_S[1:]
+_NO_BAGS = np.full((2, SAMPLES, 2), BAGS, np.uint8)
 
 
 class Example(NamedTuple):
     inputs: Array
     """(SAMPLES, FEATURES)"""
     targets: Array
-    """(SAMPLES, TRAINED_OUTPUTS)"""
+    """(SAMPLES, EVENT)"""
     weights: Array
+    bags: Array
+    """(SAMPLES, 2) for each kind, the sample's bag, or `BAGS` for none."""
+    early_bags: Array
 
 
 def example(clip: Clip, certain: bool) -> Example:
     """`certain` is for labels that are true by construction, unlike an annotator's."""
-    targets = np.zeros((SAMPLES, TRAINED_OUTPUTS), np.float32)
+    targets = np.zeros((SAMPLES, EVENT), np.float32)
     weights = np.zeros_like(targets)
     weights[:, TRIGGER:HOLD] = CERTAIN_WEIGHT if certain else 1
     weights[:, HOLD:AGE] = HOLD_WEIGHT * 0.15  # the hold matters mostly just after a gesture
@@ -72,7 +82,24 @@ def example(clip: Clip, certain: bool) -> Example:
     if clip.unknown_axis is not None:
         weights[:, [head + clip.unknown_axis for head in (TRIGGER, HOLD, INSIDE)]] = 0
     steps_deg = np.diff(clip.angles_deg, axis=0)
-    return Example(features(steps_deg, np.zeros(FEATURE_STATE)), targets, weights)
+    inputs = features(steps_deg, np.zeros(FEATURE_STATE))
+    return Example(inputs, targets, weights, *(_NO_BAGS if certain else _bags(clip)))
+
+
+def _bags(clip: Clip) -> Array:
+    """(2, SAMPLES, 2): whole gestures and the quiet between, then the gestures' beginnings."""
+    bags = _NO_BAGS.copy()
+    bags[0] = np.arange(SAMPLES)[:, None] * QUIET_BAGS // SAMPLES
+    gestures = [span for span in clip.spans if span.axis != OTHER]
+    for axis, start_s, end_s, _ in gestures:
+        bags[0, _between(start_s - EARLY_S, end_s + LATE_S), axis] = BAGS
+    for bag, (axis, start_s, end_s, _) in zip(range(QUIET_BAGS, BAGS), gestures, strict=False):
+        if 0 < start_s < CLIP_S - 0.6:
+            bags[0, _between(start_s, end_s + LINGER_S), axis] = bag
+            bags[1, _between(start_s, start_s + PROMPT_S), axis] = bag
+    if clip.unknown_axis is not None:
+        bags[..., clip.unknown_axis] = BAGS
+    return bags
 
 
 def _between(start_s: float, end_s: float) -> slice:
