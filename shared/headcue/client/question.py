@@ -12,7 +12,7 @@ from headcue.messages.pose import Poses
 Reply = Literal["yes", "no", "no answer", "nobody visible"]
 
 EARLY_S = 0.15
-"""The detector places a gesture's start about this much early. A prompt answer must still count."""
+"""A detector may place a gesture's start this much early. A prompt answer must still count."""
 SIGHTING_S = 0.5
 """A pose with a face in it vouches for at most this long."""
 SEEN_SHARE = 0.5

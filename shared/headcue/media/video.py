@@ -149,9 +149,10 @@ def _ahead(pictures: Iterator[Picture], count: int) -> Generator[Picture, None, 
     with ThreadPoolExecutor(1) as thread:
         decoding = thread.submit(coming.extend, islice(pictures, count))
         while not decoding.exception() and coming:
-            ready, coming = coming, []
+            ready, coming = coming[::-1], []
             decoding = thread.submit(coming.extend, islice(pictures, count))
-            yield from ready
+            while ready:  # let go one by one, so that each image's memory serves the next
+                yield ready.pop()
         yield from coming
         decoding.result()
 

@@ -130,7 +130,8 @@ def _repeatability(name: str, source: Path) -> Figure:
 def _annotate(source: Path) -> Cost:
     shutil.rmtree(source.parent / "out", ignore_errors=True)
     folder = source.parent
-    return _cost(sys.executable, "-m", "headcue", "annotate", folder, "-o", folder / "out")
+    # -E, or PYTHONDONTWRITEBYTECODE would have a checkout compiled anew at every start.
+    return _cost(sys.executable, "-E", "-m", "headcue", "annotate", folder, "-o", folder / "out")
 
 
 def _cost(*command: object) -> Cost:

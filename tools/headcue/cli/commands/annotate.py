@@ -1,5 +1,7 @@
 """`headcue annotate`."""
 
+import atexit
+import gc
 import os
 import sys
 from collections import Counter
@@ -17,6 +19,9 @@ from headcue.errors import UserError
 if TYPE_CHECKING:
     from headcue.corpus.annotate import Result
     from headcue.corpus.local import Report
+
+COLLECT_EVERY = 50_000
+"""New objects between garbage collections. More lets more garbage wait."""
 
 
 @app.command()
@@ -37,6 +42,9 @@ def annotate(
     sets: Sets = None,
 ) -> None:
     """Write a CSV and an ELAN file of the gestures in each file. Run it again to resume."""
+    # Looking for garbage among the libraries' objects would take a tenth of a short video's time.
+    gc.set_threshold(COLLECT_EVERY)
+    atexit.register(gc.freeze)
     from headcue.corpus.annotate import Corpus
 
     flags = {
