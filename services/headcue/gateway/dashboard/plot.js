@@ -3,12 +3,11 @@
 import { SPAN_S } from "./history.js";
 import { colour, degrees, font } from "./theme.js";
 
-const LEFT_PX = 74;
+const LEFT_PX = 100;
 const TOP_PX = 18;
 const BOTTOM_PX = 18;
 const GAP_PX = 8;
 const BREAK_S = 0.5;
-const MAX_SCORE = 1.6;
 
 export class Plot {
   #ranges = {};
@@ -99,10 +98,9 @@ export class Plot {
 
   #rule(top, y, label) {
     if (!(y > top + 6 && y < top + this.laneHeight - 6)) return;
-    this.#text(label, LEFT_PX + 6, y + 4, "soft", 10);
-    const left = LEFT_PX + 12 + this.pen.measureText(label).width;
+    this.#text(label, LEFT_PX - 6, y + 4, "soft", 10, 400, "right");
     this.pen.fillStyle = colour("line");
-    this.pen.fillRect(left, Math.round(y), this.width - left, 1);
+    this.pen.fillRect(LEFT_PX, Math.round(y), this.width - LEFT_PX, 1);
   }
 
   // The range follows the motion smoothly, but is never so small that jitter looks like a gesture.
@@ -115,7 +113,7 @@ export class Plot {
     for (const key in range) range[key] += 0.25 * (wanted[key] - range[key]) || 0;
     const y = (value) => top + this.laneHeight * (0.5 + (down * (value - range.middle)) / range.span);
 
-    const step = [5, 10, 20, 30, 45].find((step) => (step / range.span) * this.laneHeight > 26) ?? 90;
+    const step = [5, 10, 20, 30, 45].find((step) => (step / range.span) * this.laneHeight > 18) ?? 90;
     for (const offset of [-2, -1, 0, 1, 2]) {
       const value = (Math.round(range.middle / step) + offset) * step;
       this.#rule(top, y(value), degrees(value));
@@ -127,9 +125,9 @@ export class Plot {
     this.#text(face ? degrees(face[`${name}_deg`]) : "–", 2, middle + 15, "text", 22, 500);
   }
 
+  // The threshold is half-way up, and no score is too high to fit.
   #scores(top) {
-    const y = (score) =>
-      top + 3 + (this.laneHeight - 6) * (1 - Math.max(0, Math.min(score / MAX_SCORE, 1)));
+    const y = (score) => top + 3 + (this.laneHeight - 6) / (1 + Math.max(0, score));
     this.#rule(top, y(1), "threshold");
     const middle = top + this.laneHeight / 2;
     this.#text("score", 2, middle - 13, "text", 12, 600);
