@@ -151,6 +151,18 @@ def test_headcues_own_detector_passes(stack):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("service", "subject"),
+    [("grabber", "time_s"), ("actuator", "tilt_deg"), ("panorama", "coverage")],
+)
+def test_headcues_own_edges_pass(stack, service, subject):
+    stack.serve(service, "--source", "demo", wait=False)
+    result = headcue("check", service, "--wait", 90, env=stack.env)
+    assert levels(result)[subject] == "ok", result.stdout
+    assert set(levels(result).values()) == {"ok"}, result.stdout
+
+
+@pytest.mark.slow
 def test_a_strangers_pose_service_passes_the_check_and_nods_still_arrive(stack):
     python, example = ROOT / ".venv-facemesh/bin/python", ROOT / "examples/pose_service.py"
     need(python.exists(), "MediaPipe, from .ci/setup/gateway.sh")

@@ -19,6 +19,8 @@ from headcue.messages.topics import CAMERA_FRAME, Topic
 FPS = 30
 RAMP, HOLD = 6, 12
 """Frames in which the head moves, and frames in which it then stays."""
+FORGET_S = 2.0
+"""A tracker may carry a face on for this long after it has gone."""
 LEAST_HZ = 10
 """Below this, quick nods fall between the poses."""
 MOST_DELAY_S = 0.2
@@ -106,7 +108,7 @@ def _script() -> list[tuple[str | None, Frame]]:
         ramp = [(None, moved(field, size * step / RAMP)) for step in range(1, RAMP + 1)]
         script += [*ramp, *held(field, ramp[-1][1]), *ramp[::-1], *held(REST, rest)]
     empty = framed(backdrop(VGA))
-    return [*script, *[(None, empty)] * HOLD, *held(EMPTY, empty)]
+    return [*script, *[(None, empty)] * round(FORGET_S * FPS), *held(EMPTY, empty)]
 
 
 def judge_poses(poses: list[Poses], shown: dict[float, Shown]) -> Iterator[Finding]:
