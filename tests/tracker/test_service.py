@@ -20,6 +20,7 @@ def test_a_pose_carries_the_frames_times_and_the_shape_and_actions(person):
     assert (list(face.shape), list(face.actions)) == (list(SHAPE_UNITS), list(ACTION_UNITS))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("heard", "loaded"), [("pose.landmarks", False), ("pose.tracker", True)])
 def test_it_is_loaded_ahead_of_need_only_if_gestures_rely_on_it(heard, loaded):
     program = (

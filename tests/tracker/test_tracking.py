@@ -57,10 +57,11 @@ def test_a_small_nod_keeps_its_size(engine, person):
 def test_a_facial_action_is_tracked_and_is_not_a_nod(engine, person, action, amount):
     moves = load_mesh().surface(person.vertices_mm[:, :2]).actions_mm[[*ACTION_UNITS].index(action)]
     actor, frames = copy.copy(person), []
-    for share in [0] * 8 + [*np.linspace(0, 1, 8)]:
+    for share in [0] * 8 + [*np.linspace(0, 1, 8)] + [1] * 4:
         actor.vertices_mm = person.vertices_mm + share * amount * moves.T
         frames.append(actor.render())
-    *_, (before,), _, _, _, _, _, _, _, (after,) = follow(engine, frames)
+    seen = follow(engine, frames)
+    (before,), (after,) = seen[7], seen[-1]
     assert list(after.shape) == list(SHAPE_UNITS)
     assert after.actions[action] - before.actions[action] == pytest.approx(amount, rel=0.5)
     assert abs(after.pitch_deg - before.pitch_deg) < 1.5

@@ -1,5 +1,6 @@
 """The initializer and the tracker as one pose engine. In video it follows one face."""
 
+import itertools
 import math
 from pathlib import Path
 
@@ -22,13 +23,15 @@ from headcue.tracker.track import Patches, Track
 
 MIN_CONFIDENCE = 0.5
 """Of a fit that starts a track, or that vouches for a box which the detector doubts."""
-SURE_CONFIDENCE, UPRIGHT_BONUS = 0.9, 0.3
-"""A photo is tried other ways up until a fit is this sure. The way it came counts for more."""
+SURE_CONFIDENCE = 0.8
+"""A face that is fitted the wrong way up stays below this."""
 MIN_BOX_PX = 12.0
 MAX_GAP_S = 0.5
 """After a longer gap between frames, the face is looked for anew."""
-SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.25, 0.06, 0.5
+SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.2, 0.06, 0.5
 """Between searches; and between those in the first moments after a loss, and for how long."""
+SEARCHES = ((0, 0), (1, 0), (0, 1), (0, 0), (1, 0), (0, 3), (0, 0), (1, 0), (0, 2))
+"""Searches take turns: the far or the near detector, and quarter turns from the last face's."""
 MAX_TRIES = 2
 """Boxes fitted in one search."""
 
@@ -52,7 +55,7 @@ class TrackerEngine(Engine):
         self._camera: Camera | None = None
         self._last_box: Box | None = None
         self._searched_s = self._lost_s = -math.inf
-        self._searches = 0
+        self._searches = itertools.cycle(SEARCHES)
         self._shown: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
     def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
@@ -72,13 +75,13 @@ class TrackerEngine(Engine):
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         self._shown = {}
-        fits, best = [], 0.0
         for turns in (0, 1, 3, 2):
-            if own := self._fit_all(image, camera, turns):
-                surest = max(fit.confidence for fit in own) + UPRIGHT_BONUS * (not turns)
-                if surest > best:
-                    fits, best = own, surest
-            if best >= SURE_CONFIDENCE:
+            boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
+            tried = [self._fit(image, camera, box, self._effort) for box in boxes]
+            fits = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
+            if not fits and not turns and boxes and boxes[0].score > LIKELY_SCORE:
+                fits = tried[:1]  # in a photo, a doubtful pose is better than none
+            if fits:
                 break
         fits.sort(key=lambda fit: fit.pose.position_mm[2])
         return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
@@ -89,32 +92,33 @@ class TrackerEngine(Engine):
             for face_id, (camera, pose, shape, actions) in self._shown.items()
         }
 
-    def _fit_all(self, image: Array, camera: Camera, turns: int) -> list[Fit]:
-        """The faces that are upright after those quarter turns."""
-        boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
-        fits = [self._initializer.fit(image, camera, box, self._effort) for box in boxes]
-        sure = [fit for fit in fits if fit.confidence > MIN_CONFIDENCE]
-        return sure or (fits[:1] if boxes and not turns and boxes[0].score > LIKELY_SCORE else [])
+    def _fit(self, image: Array, camera: Camera, box: Box, effort: Effort) -> Fit:
+        """Upright, unless another way up is sure: the detectors also fire on a face on its side."""
+        upright = self._initializer.fit(image, camera, box._replace(angle_rad=0), effort)
+        if upright.confidence < SURE_CONFIDENCE and box.score > LIKELY_SCORE:
+            for turns in (1, 3, 2):
+                turned = box._replace(angle_rad=turns * math.pi / 2)
+                if self._initializer.fit(image, camera, turned, QUICK).confidence > SURE_CONFIDENCE:
+                    return self._initializer.fit(image, camera, turned, effort)
+        return upright
 
     def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:
         """For the face that was just lost, or else the largest."""
         pause_s = EAGER_SEARCH_S if 0 <= time_s - self._lost_s < EAGER_S else SEARCH_S
         if 0 <= time_s - self._searched_s < pause_s:
             return None
-        self._searched_s, self._searches = time_s, self._searches + 1
-        last, (far, near) = self._last_box, self._detectors
-        boxes = (
-            self._boxes(image, 0, [far])
-            or self._boxes(image, 0, [near])
-            or self._boxes(image, 1 + self._searches % 3, [far])
-        )
-        boxes.sort(key=lambda box: (not (last and box.overlaps(last)), -box.size_px * box.score))
-        for box in boxes[:MAX_TRIES]:
-            fit = self._initializer.fit(image, camera, box, QUICK)
-            if fit.confidence > MIN_CONFIDENCE:
-                track = Track(self._patches, self._initializer, fit, image, camera, time_s)
-                self._face_id = self._identities.claim(track.box, time_s)
-                return track
+        first = self._searched_s == -math.inf
+        self._searched_s, last = time_s, self._last_box
+        way_up = round(last.angle_rad / (math.pi / 2)) if last else 0
+        for detector, turns in SEARCHES[:2] if first else [next(self._searches)]:
+            boxes = self._boxes(image, way_up + turns, [self._detectors[detector]])
+            boxes.sort(key=lambda b: (not (last and b.overlaps(last)), -b.size_px * b.score))
+            for box in boxes[:MAX_TRIES]:
+                fit = self._fit(image, camera, box, QUICK)
+                if fit.confidence > MIN_CONFIDENCE:
+                    track = Track(self._patches, self._initializer, fit, image, camera, time_s)
+                    self._face_id = self._identities.claim(track.box, time_s)
+                    return track
         return None
 
     @staticmethod
@@ -124,7 +128,7 @@ class TrackerEngine(Engine):
         boxes: list[Box] = []
         for box in sorted(found, key=lambda box: -box.score):
             if box.size_px >= MIN_BOX_PX and not any(box.overlaps(other) for other in boxes):
-                boxes.append(box._replace(angle_rad=turns * math.pi / 2))
+                boxes.append(box)
         return boxes
 
     def _face(self, face_id: int, fit: Fit, actions: Array | None, camera: Camera) -> Face:

@@ -1,8 +1,8 @@
 """Pose and shape from one snapshot and a face box (Dornaika and Raducanu, section 4).
 
 Differential evolution searches the likelihood in each sector of pose. The sectors' winners are then
-polished, and those that agree are averaged.
-No landmark is used: of the box, only its centre, size and nearest quarter turn.
+polished, and those that agree are averaged. No landmark is used: of the box, only its centre, size
+and nearest quarter turn.
 """
 
 import math

@@ -38,17 +38,19 @@ TRUST_S, TRUST_DEG = 4.0, 9.0
 EASE_DEG_S, EASE_SHARE = 0.7, 0.5
 """A correction is published no faster than this, plus this share of the head's own turn."""
 MAX_OWED_DEG = 5.0
+"""More than this is published at once."""
 LOST_MISFIT = 0.6
 LOST_CONFIDENCE = 0.3
 DOUBTS, BLIND_S = 3, 1.5
 """The face is lost when the polish goes on doubting it: for this many frames if the appearance
-stopped matching too, and else for this long, which carries it through a pose beyond its training."""
+stopped matching too, and else for this long, which bridges a pose beyond its training."""
 SLIP_DEG = 7.0
 """A disagreement beyond this is a slip of the alignment. One twice as large is mended at once."""
 STEADY_CONFIDENCE, MAX_STEPS = 0.6, 3
+"""A less sure step of the polish is followed by another, up to this many."""
 MAX_SWING_DEG = 85.0
 _STIFFNESS = np.array(
-    [*[0.08**-2] * 3, 20.0**-2, 20.0**-2, 12.0**-2, *[0.05**-2] * 6, 0.1**-2, 0.01]
+    [*[0.08**-2] * 3, 20.0**-2, 20.0**-2, 12.0**-2, *[0.03**-2] * 6, 0.1**-2, 0.01]
 )
 """1 / variance of each parameter's change in a frame."""
 RELAX_S = 1.0

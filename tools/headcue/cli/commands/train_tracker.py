@@ -19,8 +19,8 @@ def tracker(
     ] = None,
     variants: Annotated[
         int, typer.Option(min=1000, max=500_000, help="Altered copies to learn from, 13 kB each.")
-    ] = 100_000,
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over those copies.")] = 30,
+    ] = 80_000,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over those copies.")] = 28,
     bfloat16: Annotated[
         bool, typer.Option("--bfloat16", help="Faster on a CPU that has it, far slower on others.")
     ] = False,

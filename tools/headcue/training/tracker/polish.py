@@ -21,7 +21,7 @@ ASTRAY_SPREAD = 3.0
 ASTRAY_SHARE, FACELESS_SHARE = 0.04, 0.015
 """Of the examples. They teach the polish to say that it is lost."""
 FACELESS_IMAGES = 500
-IMPORTANCE = np.array([2.5, 2.5, 1.5, 1, 1, 1, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
+IMPORTANCE = np.array([2.5, 2.5, 1.5, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 0.7, 0.7])
 BATCH = 128
 LEARNING_RATE = 2e-3
 WEIGHT_DECAY = 0.08
@@ -58,7 +58,7 @@ class Network:
 
 def learn_polish(
     images: Array, states: Array, mesh: Mesh,
-    epochs: int, bfloat16: bool, rng: Generator, progress: Progress,
+    epochs: int, bfloat16: bool, progress: Progress,
 ) -> list[Array]:  # fmt: skip
     """Each epoch starts from new wrong states. The expected miss has a Laplace likelihood."""
     torch.manual_seed(0)
@@ -68,7 +68,7 @@ def learn_polish(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, LEARNING_RATE, batches, pct_start=0.05, anneal_strategy="linear"
     )
-    examples = _Examples(images, states, mesh, rng)
+    examples = _Examples(images, states, mesh, np.random.default_rng(0))
     importance = torch.tensor(IMPORTANCE / IMPORTANCE.sum(), dtype=torch.float32)
     for _ in progress(range(batches), "Learning"):
         patches, context, steps = examples.draw()

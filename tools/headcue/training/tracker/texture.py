@@ -13,7 +13,7 @@ from headcue.errors import UserError
 from headcue.tracker import likelihood
 from headcue.tracker.mesh import Mesh
 from headcue.tracker.texture import TextureModel
-from headcue.tracker.view import SWING, warp
+from headcue.tracker.view import SHAPE, SWING, warp
 from headcue.training.tracker.polish import Progress, learn_polish
 from headcue.training.tracker.portraits import Portrait
 from headcue.training.tracker.variants import Variants
@@ -38,9 +38,8 @@ def train_texture(
     rng = np.random.default_rng(0)
     images, states = draw_variants(portraits, mesh, progress(range(variants), "Altering"), rng)
     subspaces = learn_subspaces(images, states, mesh)
-    return TextureModel(
-        mesh, subspaces, learn_polish(images, states, mesh, epochs, bfloat16, rng, progress), []
-    )
+    layers = learn_polish(images, states, mesh, epochs, bfloat16, progress)
+    return TextureModel(mesh, subspaces, layers, [])
 
 
 def draw_variants(
@@ -64,7 +63,15 @@ def draw_variants(
         image, state = variants(own, other, harsh=index % MILD_EVERY > 0)
         images.append(image.round().astype(np.uint8))
         states.append(state)
-    return np.array(images), np.array(states)
+    return np.array(images), without_pose_in_shape(np.array(states))
+
+
+def without_pose_in_shape(states: Array) -> Array:
+    """The landmark network's errors grow with the turn, and would pass for the person's shape."""
+    pitch, yaw = states[:, SWING].T
+    causes = np.column_stack([pitch, pitch**2, yaw**2, np.ones(len(states))])
+    states[:, SHAPE] -= causes[:, :-1] @ np.linalg.lstsq(causes, states[:, SHAPE])[0][:-1]
+    return states
 
 
 def learn_subspaces(images: Array, states: Array, mesh: Mesh) -> likelihood.Subspaces:

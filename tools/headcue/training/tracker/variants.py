@@ -65,7 +65,7 @@ class Variants:
             image = degrade.with_hair(image, _to_px(seen_mm), rng)
         if harsh and rng.random() < 0.25:
             image = degrade.with_shadow(image, centre_px, rng)
-        if harsh and rng.random() < 0.45:
+        if harsh and rng.random() < 0.4:
             image = degrade.with_cover(image, centre_px, self._face.width_mm * PX_PER_MM, rng)
         return degrade.through_camera(image, rng), state
 
