@@ -12,8 +12,8 @@ from headcue.panorama.view import View, shrink
 SIDE_PX = 400
 """Features are found at this size. They only have to bring views within reach of the tracking."""
 FEATURES = 900
-CONTRAST = 0.015
-"""Well under SIFT's usual 0.04, for walls and water. The strongest features are kept anyway."""
+CONTRAST = 0.004
+"""A tenth of SIFT's usual, for walls and water. The strongest features are kept anyway."""
 CANDIDATES = 10
 """How many other photos each is matched with, which keeps the work linear in their number."""
 RATIO = 0.8

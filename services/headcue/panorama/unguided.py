@@ -26,8 +26,9 @@ MAX_MISFIT = 0.02
 SURE_MATCHES = 40
 """With fewer than this, the overlap as a whole has to look alike too."""
 MIN_LIKENESS = 0.45
-MAX_LOOP_GAP_DEG = 25
-"""What a chain around the circle can be off by. A link that is further off is a false one."""
+MAX_LOOP_GAP_DEG, SURE_LOOP_GAP_DEG = 25, 60
+"""What a chain around the circle can be off by. A link that is further off is a false one. The
+second is for one with `SURE_MATCHES`: parallax can leave the focal length a sixth out."""
 TIES_PER_LINK = 25
 FEATURE_SIGMA_PX = 1.0
 FREE_SIGMA_DEG = 60.0
@@ -98,8 +99,15 @@ def fit_group(
     rotations, zooms = map(np.array, zip(*group.values(), strict=True))
     start = Cameras(rotations, lens, zooms)
     prior = Prior(start, np.full(3, FREE_SIGMA_DEG), (FREE_FOCAL_SIGMA, LENS_SIGMA[1]))
-    ties = _ties_of(links, group)
+    numbers = {view: number for number, view in enumerate(group)}
+    links = [link for link in links if link.match.pair[0] in group]
+    ties = _ties_of(links, numbers, start, MAX_LOOP_GAP_DEG)
     fit = adjust(start, ties, prior, slack_px=lens.half_diagonal_px / 2)
+    # Only now is the lens known well enough to tell whether the ends of a circle meet.
+    links = [link._replace(turn=_turn(link.match, fit.cameras.lens)[0]) for link in links]
+    more = _ties_of(links, numbers, fit.cameras, SURE_LOOP_GAP_DEG)
+    if len(more.source) > len(ties.source):
+        ties, fit = more, adjust(fit.cameras, more, prior, slack_px=2 * lens.half_diagonal_px)
     members = [views[index] for index in group]
     return refine(members, fit.cameras, ties.where(fit.agrees), prior)[0]
 
@@ -120,15 +128,15 @@ def _grow(seed: int, links: Sequence[Link]) -> dict[int, Pose]:
             return poses
 
 
-def _ties_of(links: Sequence[Link], poses: Mapping[int, Pose]) -> Ties:
-    """From the links that agree with the poses. Views are numbered in the mapping's order."""
-    numbers = {view: number for number, view in enumerate(poses)}
+def _ties_of(
+    links: Sequence[Link], numbers: Mapping[int, int], cameras: Cameras, sure_gap_deg: float
+) -> Ties:
+    """From the links that agree with the cameras, among which each view has one of `numbers`."""
     parts = []
     for ((first, second), first_px, second_px), turn, _, _ in links:
-        if first not in poses or second not in poses:
-            continue
-        gap_deg = angle_between_deg(poses[second].rotation @ turn, poses[first].rotation)
-        if gap_deg < MAX_LOOP_GAP_DEG:
+        start, end = cameras.rotations[[numbers[first], numbers[second]]]
+        sure = len(first_px) >= SURE_MATCHES
+        if angle_between_deg(end @ turn, start) < (sure_gap_deg if sure else MAX_LOOP_GAP_DEG):
             some = slice(None, None, math.ceil(len(first_px) / TIES_PER_LINK))
             count = len(first_px[some])
             ends = np.full(count, numbers[first]), np.full(count, numbers[second])
