@@ -20,9 +20,14 @@ MAX_FACE_PX = 90
 """A wider face is shrunk by a whole factor. More lowers jitter, and costs its square in time."""
 REACH_MM = 98.0
 """Of the pyramid, from the face's centre."""
-ITERATIONS = 5
+ITERATIONS = 12
+COARSE_ITERATIONS = 5
+"""At most. A face that is where it was expected needs two."""
 WORSE_MISFIT = 0.12
 """A fit this much worse than the last frame's may be a false one, so the coarse levels check it."""
+JOLT_MM = 2.0
+JOLT_MISFIT = 0.015
+"""The same, for a face that is this far from where it was expected."""
 SEARCH_MISFIT = 0.4
 """A fit as bad as this may be far off, so a search comes first."""
 TURN_STIFFNESS = 2000.0
@@ -64,7 +69,9 @@ class Follower:
         pyramid = pyramid_at(image, self._camera, position_mm, self.step)
         fit = self._refine(pyramid[0], expected, prior, last)
         misfit = fit.cover.misfit
-        if misfit < last.misfit + WORSE_MISFIT or (fit.cover.covered and last.covered):
+        jolted = math.dist(fit.parameters[9:11].tolist(), position_mm[:2].tolist()) > JOLT_MM
+        allowed = last.misfit + (JOLT_MISFIT if jolted else WORSE_MISFIT)
+        if misfit < allowed or (fit.cover.covered and last.covered):
             return fit, pyramid
         if misfit > SEARCH_MISFIT:
             pyramid = pyramid_at(image, self._camera, position_mm, self.step, REACH_MM + SEARCH_MM)
@@ -72,7 +79,9 @@ class Follower:
         rough = prior
         for level in (2, 1):
             template = self.key.template(level)
-            rough = align(pyramid[level], template, rough, prior, self._coarse, ITERATIONS)[0]
+            rough = align(pyramid[level], template, rough, prior, self._coarse, COARSE_ITERATIONS)[
+                0
+            ]
         second = self._refine(pyramid[0], rough, prior, last)
         return second if second.cover.misfit < misfit - 0.01 else fit, pyramid
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.face.fit import HeadPose
-from headcue.geometry.angles import angle_between_deg
 from headcue.pose.mesh.cover import Cover
 
 NETWORK_SD_DEG = 1.8
@@ -27,8 +26,6 @@ BLEND_DEG_S = 0.15
 URGENT_DEG = 5.0
 """One of this size is shown twice as fast."""
 POSITION_BLEND_S = 0.5
-NECK_MM = 200.0
-"""Less notices more of a turn that alignment missed, and takes more of a camera's shake for one."""
 
 
 class Fusion:
@@ -66,15 +63,6 @@ class Fusion:
             self._unshown_deg *= kept
             rotation = _turned(rotation, -self._unshown_turn)
         return HeadPose(rotation, estimate.position_mm - self._unshown_mm)
-
-
-def motion_deg(before: HeadPose, after: HeadPose) -> float:
-    """The turn, or the turn about the neck that would shift the face as far, if that is more.
-
-    Alignment can miss much of a turn, when hair or shadows move with it, but never the shift.
-    """
-    shift_mm = math.dist(before.position_mm[:2].tolist(), after.position_mm[:2].tolist())
-    return max(angle_between_deg(before.rotation, after.rotation), math.degrees(shift_mm / NECK_MM))
 
 
 def off_frontal_deg(pose: HeadPose) -> float:

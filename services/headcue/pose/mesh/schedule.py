@@ -4,6 +4,7 @@ Aligning a frame costs 1, a key frame 2, and a look by the network 12.
 """
 
 from headcue.pose.mesh.cover import Cover
+from headcue.pose.mesh.motion import Motion
 
 KEY_DEG = 8.0
 KEY_MISFIT = 0.27
@@ -15,6 +16,10 @@ MAX_AGE_S = 10.0
 """A key frame is renewed when it is aged and fits less well than this, and at last in any case."""
 UNCOVERED_S = 0.5
 """Age alone renews none so soon after a cover, whose edge may still be there."""
+BLURRED_MM_S = 170.0
+BLURRED_KEY_DEG = 6.0
+"""A face that shifts this fast, as under a robot's own nod, is blurred and would make a poor key
+frame. So the last one serves until the head itself has turned this far."""
 LOOK_SD_DEG = 4.0
 """The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
 LOOK_SHARE = 0.23
@@ -32,16 +37,19 @@ class Schedule:
         self._frames_since_key = 0
         self._owed_looks = FIRST_DEBT
 
-    def wants_key(self, time_s: float, turned_deg: float, cover: Cover) -> bool:
-        """Ask once a frame. A yes is taken as done."""
+    def wants_key(self, time_s: float, moved: Motion, since_key: Motion, cover: Cover) -> bool:
+        """Ask once a frame, with the motion since the last. A yes is taken as done."""
+        blurred = moved.shift_mm > BLURRED_MM_S * (time_s - self._time_s)
         self._time_s = time_s
         self._frames_since_key += 1
         self._owed_looks = max(self._owed_looks - LOOK_SHARE, 0)
         if cover.covered:
             self._covered_s = time_s
+        if blurred and since_key.aspect_deg < BLURRED_KEY_DEG:
+            return False
         age_s, misfit = time_s - self._key_s, cover.own_misfit
         aged = age_s > AGED_S and misfit > AGED_MISFIT and time_s - self._covered_s > UNCOVERED_S
-        worn = max(turned_deg / KEY_DEG, misfit / KEY_MISFIT)
+        worn = max(since_key.size_deg / KEY_DEG, misfit / KEY_MISFIT)
         if (
             aged
             or age_s > MAX_AGE_S

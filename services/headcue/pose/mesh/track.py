@@ -16,8 +16,9 @@ from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.cover import Cover
 from headcue.pose.mesh.follower import Fit, Follower, pyramid_at, shrink_factor
-from headcue.pose.mesh.fusion import Fusion, motion_deg, off_frontal_deg
+from headcue.pose.mesh.fusion import Fusion, off_frontal_deg
 from headcue.pose.mesh.keyframe import KeyFrame
+from headcue.pose.mesh.motion import motion_between
 from headcue.pose.mesh.schedule import Schedule
 from headcue.pose.mesh.sites import SPREADS, sites
 
@@ -91,13 +92,13 @@ class Track:
             return self._find_again(image)
         self._before, self._fit, self._fit_s = last.parameters, fit, time_s
         pose = to_pose(fit.parameters)
-        moved_deg = motion_deg(to_pose(last.parameters), pose)
-        turned_deg = motion_deg(self._follower.key.pose, pose)
-        if self._schedule.wants_key(time_s, turned_deg, fit.cover):
-            self._fusion.drift(turned_deg, fit.cover)
+        moved = motion_between(to_pose(last.parameters), pose)
+        since_key = motion_between(self._follower.key.pose, pose)
+        if self._schedule.wants_key(time_s, moved, since_key, fit.cover):
+            self._fusion.drift(since_key.size_deg, fit.cover)
             if not self._renew(image, pyramid):
                 return False
-        self.pose = self._fusion.show(to_pose(self._fit.parameters), moved_deg, elapsed_s)
+        self.pose = self._fusion.show(to_pose(self._fit.parameters), moved.size_deg, elapsed_s)
         return self._is_in_view()
 
     def _is_in_view(self) -> bool:
