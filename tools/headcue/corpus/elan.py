@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
-from pympi.Elan import Eaf, to_string
+from pympi.Elan import Eaf, to_adocument
 
 from headcue.errors import UserError
 from headcue.offline.kinds import doubt_about, read_kind
@@ -76,7 +77,9 @@ def render(
         (_SOURCE, _relative(source, folder)),
         (_ZERO, zero_s),
     ]
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{to_string(eaf)}'.encode()
+    document = to_adocument(eaf, pretty=False)
+    ElementTree.indent(document)  # pympi's way takes nearly twice the memory
+    return bytes(ElementTree.tostring(document, "UTF-8", xml_declaration=True))
 
 
 def read_labels(path: Path) -> list[Label]:
