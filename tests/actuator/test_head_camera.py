@@ -51,14 +51,15 @@ def test_the_persons_nods_survive_the_robots():
     assert 3.5 < min(swings_deg) <= max(swings_deg) < 8.5
 
 
-def test_a_camera_that_turns_less_than_its_joints_say_leaves_no_nod():
+@pytest.mark.parametrize("share", [0.9, 0.5])
+def test_a_lens_that_is_wider_than_stated_leaves_no_nod(share):
     own, out = OwnMotion(), []
-    for tick in range(100):
+    for tick in range(150):
         stamp = tick * 0.02
-        tilt_deg = 6 * math.sin(math.pi * min(max(stamp - 1, 0) / 0.5, 1)) ** 2
+        tilt_deg = 6 * math.sin(math.pi * max(stamp % 1 - 0.5, 0) / 0.5) ** 2
         own.push(state(stamp, 0, tilt_deg, camera_in_head=True))
-        out += own.push(poses(stamp, seen_from((0, 0.9 * tilt_deg), face())))
-    assert np.ptp([message.faces[0].pitch_deg for message in out]) < 0.2  # and 0.6 with no slack
+        out += own.push(poses(stamp, seen_from((0, share * tilt_deg), face())))
+    assert np.ptp([message.faces[0].pitch_deg for message in out[70:]]) < 0.3  # once learned
 
 
 def test_a_camera_that_is_not_in_the_head_after_all_sees_no_false_motion():

@@ -57,6 +57,8 @@ class OwnMotion:
         self._delay_s = 0.0
         self._camera_to_still: Array = np.eye(3)
         self._robot_to_still: Array | None = None
+        self._last_joints: Joints | None = None
+        self._hidden_deg: Array = np.zeros(2)
 
     @property
     def camera_moves(self) -> bool:
@@ -103,7 +105,7 @@ class OwnMotion:
         elif joints is None or not self.camera_moves:
             self._robot_to_still = None  # a robot that nobody commands holds still
         else:
-            camera_to_robot = robot_rotation(*joints)
+            camera_to_robot = robot_rotation(*self._as_seen(joints))
             if self._robot_to_still is None:
                 self._robot_to_still = self._camera_to_still @ camera_to_robot.T
             self._camera_to_still = self._robot_to_still @ camera_to_robot
@@ -112,6 +114,14 @@ class OwnMotion:
         if not self._robot_axes:
             poses = self._slack.filter(poses, self._swing_deg(poses) if joints else 0.0)
         yield poses
+
+    def _as_seen(self, joints: Joints) -> Array:
+        """Less what a wide lens hides, which is summed by steps so that a new gain is no jump."""
+        self._hidden_deg += (1 - self._delay.gain) * np.subtract(
+            joints, self._last_joints or joints
+        )
+        self._last_joints = joints
+        return np.asarray(np.subtract(joints, self._hidden_deg))
 
     def _swing_deg(self, poses: Poses) -> float:
         """How far the camera has lately turned, beyond the joints' noise."""
