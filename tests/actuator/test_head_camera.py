@@ -47,8 +47,8 @@ def test_the_persons_nods_survive_the_robots():
     (times, pitch), _ = steadied_pitch(lambda t: face(0, 4 * math.sin(11 * t)), delay_s=0.08)
     cycles = (11 * times // math.tau).astype(int)
     swings_deg = [np.ptp(pitch[cycles == cycle]) for cycle in range(cycles[-1])]
-    assert np.median(swings_deg) > 5.5
-    assert 3.5 < min(swings_deg) <= max(swings_deg) < 8.5
+    assert np.median(swings_deg) > 5
+    assert 3 < min(swings_deg) <= max(swings_deg) < 8.5
 
 
 @pytest.mark.parametrize("share", [0.9, 0.5])

@@ -11,7 +11,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.messages.pose import Face, Poses
 
-SHARE = 0.15
+SHARE = 0.2
 """The play in each angle, as a share of the robot's recent swing. More hides larger errors, and
 takes more from a nod that the person makes meanwhile."""
 RECENT_S = 0.5
