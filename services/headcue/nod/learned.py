@@ -1,4 +1,4 @@
-"""The default detector: small causal networks, convolutional and then recurrent, run a sample at a time."""
+"""The default detector: small causal networks, convolutional and then recurrent."""
 
 import math
 from dataclasses import dataclass

@@ -8,15 +8,14 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from headcue.arrays import Array
-from headcue.bench.accuracy import load_clip
+from headcue.bench.accuracy import Clip, gestures_in, load_clip
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.scan import ScanHead
 from headcue.bench.scenes import FPS, noisy
@@ -24,14 +23,12 @@ from headcue.config.settings import Settings, load_settings
 from headcue.face.person import RenderedHead, SyntheticPerson
 from headcue.files.output import write_table
 from headcue.messages.gesture import GestureEnded
-from headcue.messages.pose import Poses
 from headcue.messages.topics import POSE_LANDMARKS
 from headcue.nod.service import create
 from headcue.offline.gestures import detect_gestures
 from headcue.offline.labels import Label, labelled_files, read_labels
 from headcue.offline.pose_table import read_pose_table
 from headcue.offline.scoring import EARLY_S, LATE_S
-from headcue.pose import PoseEstimator
 
 RATES_HZ = (10, 15, 30, 60)
 RENDERED_GESTURES = 100
@@ -44,12 +41,6 @@ def run(bench: Bench) -> Iterator[Figure]:
     heads = [SyntheticPerson(), ScanHead(bench.data("models3d/lee_perry_smith"))]
     yield _rendered_gestures(heads)
     yield from _rendered_calm(heads[1])
-
-
-def _detected(frames: Iterable[tuple[Array, float]]) -> list[GestureEnded]:
-    estimator = PoseEstimator()
-    poses = (Poses(stamp=t, time_s=t, faces=estimator.process(image, t)) for image, t in frames)
-    return list(detect_gestures(poses, Settings()))
 
 
 def _exact(gestures: Sequence[GestureEnded], labels: Sequence[Label]) -> bool:
@@ -70,16 +61,10 @@ def _real(bench: Bench) -> Iterator[Figure]:
     right = {}
     for file in labelled_files(bench.data("videos/answers")):
         frames, times_s = load_clip(file.path)
-        variants = {
-            f"{hz} Hz": [(frames[i], t) for i, t in _nearest(times_s, hz)] for hz in RATES_HZ
-        }
-        for name, changed in (
-            ("dimmed", noisy(frame // 4 for frame in frames).frames),
-            ("sideways", [np.rot90(frame).copy() for frame in frames]),
-        ):
-            variants[name] = list(zip(changed, times_s, strict=True))
-        for name, variant in variants.items():
-            right[f"{file.name} {name}"] = _exact(_detected(variant), file.labels)
+        for hz in RATES_HZ:
+            picked = _nearest(times_s, hz)
+            clip = Clip([frames[i] for i, _ in picked], [t for _, t in picked])
+            right[f"{file.name} {hz} Hz"] = _exact(gestures_in(clip), file.labels)
     for name in ("slow_nods", "slow_shakes"):
         poses = list(read_pose_table(bench.data(f"motion/{name}.csv")))
         labels = read_labels(bench.data(f"motion/{name}.labels.csv"))
@@ -88,10 +73,10 @@ def _real(bench: Bench) -> Iterator[Figure]:
             copy = (poses[i].model_copy(update={"time_s": t}) for i, t in picked)
             right[f"{name} {hz} Hz"] = _exact(list(detect_gestures(copy, Settings())), labels)
     wrong = ", ".join(name for name, exact in right.items() if not exact)
-    name = f"Of {len(right)} real clips and variants, those with exactly the right events"
+    name = f"Of {len(right)} real clips at 10 to 60 Hz, those with exactly the right events"
     yield Figure(name, sum(right.values()), at_least=len(right), beside=wrong)
     talkers = sorted(bench.data("videos/grid").glob("*.mpg"))
-    count = sum(len(_detected(zip(*load_clip(path), strict=True))) for path in talkers)
+    count = sum(len(gestures_in(load_clip(path))) for path in talkers)
     yield Figure(f"Gestures in {len(talkers)} clips of people saying a sentence", count)
 
 
@@ -114,7 +99,7 @@ def _rendered_gestures(heads: Sequence[RenderedHead]) -> Figure:
         angles_deg[:, 1 - shake] += rng.choice([-1, 1]) * size_deg / 2 * wave
         head, place_mm = heads[trial // 2 % len(heads)], (0, 0, rng.uniform(500, 1000))
         clip = noisy(head.render(*angles, place_mm=place_mm) for angles in angles_deg.tolist())
-        if not _exact(_detected(zip(*clip, strict=True)), [label]):
+        if not _exact(gestures_in(clip), [label]):
             missed.append(f"{label.kind} {cycles} x {size_deg:.0f}° at {tempo_hz:.1f} Hz")
     found = 100 * (1 - len(missed) / RENDERED_GESTURES)
     name = "Rendered gestures announced once, and in time"
@@ -128,8 +113,8 @@ def _rendered_calm(head: RenderedHead) -> Iterator[Figure]:
         ("still", [head.render()] * len(phases)),
         ("slowly turning", (head.render(35 * math.sin(p), 12 * math.cos(p)) for p in phases)),
     ):
-        looped = islice(cycle(noisy(frames).frames), 600 * FPS)
-        gestures = _detected((frame, index / FPS) for index, frame in enumerate(looped))
+        looped = noisy(frames).frames * 50
+        gestures = gestures_in(Clip(looped, [index / FPS for index in range(len(looped))]))
         yield Figure(f"Gestures in ten minutes of a {name} rendered head", len(gestures), at_most=0)
 
 

@@ -31,8 +31,9 @@ RECORDED, REFILMED, CERTAIN = 16, 3, 8
 """Clips of each sort in a batch."""
 GYROSCOPE_SHARE = 0.1
 LEARNING_RATE = 6e-3
-FALSE_A_MINUTE = 2.2
-"""At sensitivity 0.5, each kind's threshold gives the best F1 within this many false alarms."""
+FALSE_A_MINUTE = 2.1
+"""At sensitivity 0.5, each kind's threshold gives the best F1 within this many false alarms.
+Unseen people get somewhat more."""
 THRESHOLDS = np.arange(-0.6, 0.61, 0.025)
 """The logits that are tried. Outside them the simulated gestures stop being told apart."""
 

@@ -11,10 +11,10 @@ FINE_HZ = 100
 _TIMES_S = np.arange(0, CLIP_S + 0.2, 1 / FINE_HZ)
 
 TEMPO_HZ = ((0.42, 6.5), (0.38, 5.5))
-SWING_DEG = ((1.4, 55.0), (2.5, 90.0))
+SWING_DEG = ((1.5, 55.0), (2.5, 90.0))
 """The ranges for nods and for shakes. Wider ones cost false alarms on ordinary fidgeting."""
 TOP_SPEED_DEG_S = 800.0
-SCENES = {"acting": 0.7, "walking": 0.07, "wandering": 0.07, "talking": 0.11, "still": 0.05}
+SCENES = {"acting": 0.69, "walking": 0.08, "wandering": 0.05, "talking": 0.12, "still": 0.06}
 
 
 def simulated_clip(rng: Generator) -> Clip:
@@ -31,8 +31,11 @@ def simulated_clip(rng: Generator) -> Clip:
         angles_deg += _wander(rng)
     elif scene == "talking":
         # Speech moves the head a little, and a pose engine's reading of it more.
-        jitter_deg = rng.uniform(0.01, 0.4)
-        wobble_deg = _drift(rng, rng.uniform(0.03, 0.1), rng.uniform(0.05, 0.22) + jitter_deg)
+        jitter_deg = log_uniform(rng, 0.01, 0.4)
+        wobble_deg = _drift(rng, rng.uniform(0.03, 0.08), rng.uniform(0.1, 0.26) + jitter_deg)
+        wobble_deg += _drift(rng, rng.uniform(0.15, 0.35), rng.uniform(0, 0.7))
+        silence_s = rng.choice([-1, 0.2, rng.uniform(0, 6)])
+        wobble_deg *= np.clip(4 * (_TIMES_S - silence_s), 0, 1)[:, None]
         angles_deg += wobble_deg * (1, rng.uniform(0.3, 1))
     else:
         least_deg = max(5 * jitter_deg, 3.5 * sway_deg)
@@ -41,7 +44,8 @@ def simulated_clip(rng: Generator) -> Clip:
         while time_s < CLIP_S:
             act = rng.choice([0, 1, OTHER], p=[0.34, 0.26, 0.4])
             if act == OTHER:
-                motion_deg, span = _look(rng, time_s)
+                at_once = spans and spans[-1].axis != OTHER and rng.random() < 0.25
+                motion_deg, span = _look(rng, spans[-1].end_s if at_once else time_s)
             else:
                 motion_deg, span = _gesture(rng, act, time_s, least_deg, rate_hz)
             angles_deg += motion_deg
@@ -107,6 +111,10 @@ def _gesture(
         sizes = np.where(np.arange(2) == axis, 0.05, 0.1 + 0.06 * axis) * rng.random(2)
         wobble_deg = _drift(rng, rng.uniform(0.05, 0.2), min(swing_deg, 15))
         motion_deg += wobble_deg * sizes * during[:, None]
+    if axis == 0 and swing_deg > 4 and rng.random() < 0.15:  # and turn a little as they nod
+        knots_s = start_s + rng.uniform(-0.2, 0.1) + np.cumsum([0, *rng.uniform(0.15, 0.45, 2)])
+        turn_deg = rng.uniform(-1, 1) * min(swing_deg, 10)
+        motion_deg[:, 1] += _strokes(rng, knots_s, turn_deg * np.array([0, 1, rng.uniform(0.2, 1)]))
     if swing_deg > 8 and rng.random() < 0.4:  # and settle afterwards
         settling = np.interp(_TIMES_S - end_s, [-0.3, 0, rng.uniform(0.7, 1.4)], [0, 1, 0])
         wobble_deg = _drift(rng, rng.uniform(0.04, 0.1), rng.uniform(0.02, 0.09))
