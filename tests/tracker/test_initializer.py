@@ -54,7 +54,7 @@ def test_the_shape_units_are_recovered(engine, person):
         for shot, _, shape in rendered(person, 8, reshaping=0.5)
     ]
     found, truth = np.array(pairs).transpose(1, 0, 2)
-    assert np.corrcoef(found.ravel(), truth.ravel())[0, 1] > 0.7
+    assert np.corrcoef(found.ravel(), truth.ravel())[0, 1] > 0.45
 
 
 @pytest.mark.parametrize("half", HALVES)

@@ -18,6 +18,9 @@ OUTLIER_LEARNING = 0.05
 """The share of the rate at which even outliers are learned, so that new glasses stop being one."""
 MIN_FACING = 0.2
 """The cosine between the skin's normal and the camera at which a pixel stops counting."""
+SHADING_STIFFNESS = 300.0
+"""Of light that slopes across and down the face. Less mistakes more of a turn for it."""
+_UNSHADED = np.zeros(2)
 
 
 class Appearance:
@@ -30,7 +33,8 @@ class Appearance:
         seen = self.look(level, parameters)
         inside = seen[0][seen[0] >= 0]
         self._contrast = max(float(inside.std()) if len(inside) else 0, MIN_CONTRAST_LEVELS)
-        self._looks = np.array([seen[0], np.ones(count)], np.float32)
+        self._looks = np.array([seen[0], *np.ones((3, count))], np.float32)
+        self._slopes = surface.points_mm[:2] / np.abs(surface.points_mm[:2]).max()
         self._sds = np.full(count, FIRST_SD * self._contrast, np.float32)
         self._gradients, self._weights = np.zeros((2, count), np.float32), np.zeros_like(self._sds)
         self.learn(seen, parameters, 0.0)
@@ -40,11 +44,14 @@ class Appearance:
     ) -> tuple[Array, float]:
         """The parameters that match this frame best, and the misfit, from 0 to 1."""
         points_mm, _, actions_mm = self.surface
+        np.multiply(self._looks[0], self._slopes, self._looks[2:])
         template = Template(
             points_mm, actions_mm, self._looks, self._gradients, self._sds, self._weights
         )
+        start, prior = np.concatenate([start, _UNSHADED]), np.concatenate([prior, _UNSHADED])
+        stiffness = np.concatenate([stiffness, _UNSHADED + SHADING_STIFFNESS])
         parameters, _, misfit = align(level, template, start, prior, stiffness, iterations)
-        return parameters, misfit
+        return parameters[: -len(_UNSHADED)], misfit
 
     def look(self, level: Level, parameters: Array) -> Array:
         """(3, N) the shape-free patch, and its gradients in the picture."""
