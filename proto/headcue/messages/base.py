@@ -1,12 +1,15 @@
 """The fields that every message has."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 PROTOCOL_VERSION = 1
 
 Origin = Literal["live", "demo", "replay"]
+Whole = Annotated[int, Field(ge=-(2**63), lt=2**64)]
+"""Unbounded, 1e30 and long strings of digits are read as integers that msgpack cannot send on."""
+Count = Annotated[int, Field(ge=0, lt=2**64)]
 
 
 class Record(BaseModel):
@@ -20,14 +23,6 @@ class Record(BaseModel):
         defer_build=True,
     )
 
-    @field_validator("*")
-    @classmethod
-    def _can_be_sent_on(cls, value: object) -> object:
-        """1e30 and long strings of digits are read as integers, which msgpack cannot write."""
-        if isinstance(value, int) and not -(2**63) <= value < 2**64:
-            raise ValueError("an integer must fit in 64 bits")
-        return value
-
 
 class Message(Record):
     """A service gives `stamp` and `origin`; its publisher fills in the rest when it sends."""
@@ -38,7 +33,7 @@ class Message(Record):
     """The sender's name."""
     run: str = Field(default="", max_length=200)
     """New at each start of the sender."""
-    seq: int = Field(default=0, ge=0)
+    seq: Count = 0
     """Counts this run's messages on this topic."""
     stamp: float
     """Capture time of the frame that the message stems from, in UTC seconds."""

@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
-
-from headcue.messages.base import Message, Record
+from headcue.messages.base import Count, Message, Record, Whole
 
 GestureKind = Literal["nod", "shake"]
 
@@ -12,11 +10,11 @@ GestureKind = Literal["nod", "shake"]
 class Gesture(Message):
     """A gesture, announced once, as early as it is recognised."""
 
-    id: int | str
+    id: Whole | str
     """Unique within a `run`. The same input gives the same ids."""
     kind: GestureKind
     """`nod` or `shake`."""
-    face_id: int
+    face_id: Whole
     """Who made it."""
     start_s: float
     """When it began, on the source's clock."""
@@ -24,7 +22,7 @@ class Gesture(Message):
     """The time of the newest pose that the detector had seen."""
     confidence: float
     """From 0 to 1."""
-    order: int | None = Field(default=None, ge=0)
+    order: Count | None = None
     """Optional. Counts a run's messages across the three gesture topics, from 0."""
 
 
@@ -48,7 +46,7 @@ GESTURE_COLUMNS = (
 class FaceScores(Record):
     """How much one head's latest motion looks like each gesture. At 1 it is announced."""
 
-    face_id: int
+    face_id: Whole
     """Whose motion."""
     nod: float
     """The detector's score for a nod, divided by its threshold."""
@@ -79,7 +77,7 @@ class Recapped(Record):
 class Recap(Message):
     """A sender's recent gesture messages, so that a subscriber can fill a gap."""
 
-    sent: int = Field(ge=0)
+    sent: Count
     """How many gesture messages this run has sent."""
     uptime_s: float
     """How long this run has lasted."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from headcue.messages.base import Message, Record
+from headcue.messages.base import Message, Record, Whole
 
 Action = Literal["start", "stop", "save", "reset"]
 
@@ -35,7 +35,7 @@ class PanoramaState(Message):
 
     collecting: bool = False
     """True while snapshots are being taken and stored."""
-    snapshots: int = 0
+    snapshots: Whole = 0
     """How many the panorama has."""
     coverage: float
     """The share of the sphere that has been seen, from 0 to 1."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from headcue.messages.base import Message, Record
+from headcue.messages.base import Message, Record, Whole
 
 MAX_FACES = 32
 
@@ -10,7 +10,7 @@ MAX_FACES = 32
 class Face(Record):
     """One head in one frame."""
 
-    face_id: int
+    face_id: Whole
     """Stays with a person while they are in view."""
     yaw_deg: float
     """Positive when turned to the person's left."""
@@ -53,7 +53,7 @@ class Poses(Message):
 class FacePoints(Record):
     """One face's landmarks."""
 
-    face_id: int
+    face_id: Whole
     """As in the pose with the same `stamp`."""
     points_px: list[tuple[float, float]]
     """(u, v) for each landmark: 468 in MediaPipe's order, or 68 from the dlib engine."""

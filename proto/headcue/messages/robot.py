@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from headcue.messages.base import Message, Record
+from headcue.messages.base import Message, Record, Whole
 
 Mode = Literal["off", "nod-back", "imitate"]
 Action = Literal["mode", "nod", "shake", "look", "home", "centre", "stop", "release"]
@@ -40,7 +40,7 @@ class RobotState(Message):
     """True from a `stop` command until a `release`."""
     activity: Activity = "resting"
     """What the head is doing."""
-    face_id: int | None = None
+    face_id: Whole | None = None
     """The person whom the robot keeps to."""
     commanded_pan_deg: float | None = None
     """The pan that the driver was last given."""

@@ -1,12 +1,12 @@
 """Health."""
 
-from headcue.messages.base import Message, Record
+from headcue.messages.base import Message, Record, Whole
 
 
 class Flow(Record):
     """Traffic on one topic, as one service sees it."""
 
-    count: int
+    count: Whole
     """Messages since the service started."""
     rate_hz: float
     """Messages a second, lately."""
@@ -14,14 +14,14 @@ class Flow(Record):
     """Time since the last message. Absent before the first."""
     age_ms: float | None = None
     """Mean time from `stamp` to the message's passing here, lately."""
-    dropped: int = 0
+    dropped: Whole = 0
     """Messages that were lost on the way, or skipped for a newer one."""
 
 
 class Heartbeat(Message):
     """A service is alive. `source` is its name."""
 
-    pid: int
+    pid: Whole
     """Its process id."""
     idle: bool = False
     """True while it rests because nobody subscribes to its output."""
@@ -33,5 +33,5 @@ class Heartbeat(Message):
     """What it hears, by topic."""
     outputs: dict[str, Flow]
     """What it says, by topic."""
-    malformed: int = 0
+    malformed: Whole = 0
     """Messages that it refused."""

@@ -27,6 +27,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure(
         "Growth of memory", sum(growth.values()), "MB", FLAT_MB, None, by_process(growth, 1)
     )
+    totals = [sum(minute.heap_mb.values()) for minute in minutes]
+    course = ", ".join(f"{total:.0f}" for total in totals[COMPARED - 1 :: COMPARED])
+    yield Figure("Memory at the end", totals[-1], "MB", beside=f"every five minutes: {course}")
     early_ms, late_ms = _median_ms(early), _median_ms(late)
     from_to = f"from {early_ms:.1f} to {late_ms:.1f} ms"
     yield Figure("Growth of the median delay", late_ms - early_ms, "ms", FLAT_MS, beside=from_to)
