@@ -1,4 +1,4 @@
-"""The gateway: how much later than the bus it is, what many clients do to it, and what it costs."""
+"""The gateway: how much later than the bus it is, and what many clients do to it."""
 
 import contextlib
 import re
@@ -27,7 +27,6 @@ CLIENTS = 100
 GESTURES = 200
 EVERY_S = 0.071
 """Far more often than anyone nods, and out of step with the frames."""
-IDLE_S = 10
 PATIENCE_S = 60
 _SENT_ID = re.compile(rb'"id":"bench-(\d+)"')
 _HTTP = "GET /events?topics={} HTTP/1.0\r\nHost: localhost\r\n\r\n"
@@ -115,29 +114,20 @@ def run(bench: Bench) -> Iterator[Figure]:
     command = [sys.executable, "-m", "headcue", "demo", "--mode", "off"]
     with subprocess.Popen(command, env=settings.environment(), stdout=subprocess.DEVNULL) as stack:
         try:
-            yield from _idle(_gateway_pid(settings))
+            _wait_until_ready(settings)
             yield from _clients(settings)
         finally:
             stack.terminate()
 
 
-def _gateway_pid(settings: Settings) -> int:
-    """Once poses flow."""
+def _wait_until_ready(settings: Settings) -> None:
     posed = False
     with Client([HEARTBEAT, POSE_LANDMARKS], settings.bus) as client:
         while event := client.receive(PATIENCE_S):
             posed |= event.topic == POSE_LANDMARKS.name
             if posed and event.message.source == "gateway":
-                return int(event.message.pid)
+                return
     raise UserError("The services did not start. Try `headcue demo`.")
-
-
-def _idle(pid: int) -> Iterator[Figure]:
-    import psutil
-
-    gateway = psutil.Process(pid)
-    yield Figure("gateway with no client: CPU", gateway.cpu_percent(IDLE_S), "% of a core")
-    yield Figure("gateway with no client: memory", gateway.memory_info().rss / 1e6, "MB")
 
 
 def _clients(settings: Settings) -> Iterator[Figure]:
