@@ -20,6 +20,7 @@ from headcue.geometry.angles import robot_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.video import read_video
 from headcue.messages.camera import DEFAULT_HFOV_DEG
+from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Poses
 from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_STATE
 from headcue.nod import service as nod
@@ -86,12 +87,16 @@ def _imitation(bench: Bench, topic: str) -> Iterator[Figure]:
 def _head_camera(bench: Bench) -> Iterator[Figure]:
     photo = _shrunk(next(read_video(bench.data(STILL))).image)
     found, control = _nods_seen(lambda _: photo, 300)
-    beside = f"{control} with the robot's motion left in"
-    yield Figure("Head camera, still person: nods in 5 minutes", found, at_most=0, beside=beside)
+    beside = f"{len(control)} with the robot's motion left in"
+    yield Figure(
+        "Head camera, still person: nods in 5 minutes", len(found), at_most=0, beside=beside
+    )
     other = _shrunk(next(read_video(bench.data(OTHER_STILL))).image)
     found, control = _nods_seen(lambda _: other, 60, exposure_s=EXPOSURE_S)
-    beside = f"{control} with the robot's motion left in"
-    yield Figure("The same with motion blur: nods in a minute", found, at_most=0, beside=beside)
+    beside = f"{len(control)} with the robot's motion left in"
+    yield Figure(
+        "The same with motion blur: nods in a minute", len(found), at_most=0, beside=beside
+    )
 
     clip = [(picture.time_s, _shrunk(picture.image)) for picture in read_video(bench.data(NODDING))]
     times_s = [time_s - clip[0][0] for time_s, _ in clip]
@@ -102,11 +107,13 @@ def _head_camera(bench: Bench) -> Iterator[Figure]:
 
     found, _ = _nods_seen(nodding, 60)
     expected, _ = _nods_seen(nodding, 60, robot_nods=False)
+    # The person nods once around each return to the clip's start, and a detector may split that.
+    bouts, all_bouts = ({round(at_s / (2 * times_s[-1])) for at_s in n} for n in (found, expected))
     yield Figure(
-        "Head camera, nodding person: nods found in a minute",
-        found,
-        at_least=0.9 * expected,
-        beside=f"{expected} with the robot still",
+        "Head camera, nodding person: bouts of nodding found in a minute",
+        len(bouts),
+        at_least=0.9 * len(all_bouts),
+        beside=f"as {len(found)} nods; {len(all_bouts)}, as {len(expected)}, with the robot still",
     )
 
 
@@ -121,8 +128,8 @@ def _shrunk(image: Array) -> Array:
 
 def _nods_seen(
     scene: Callable[[float], Array], seconds: float, robot_nods: bool = True, exposure_s: float = 0
-) -> tuple[int, int]:
-    """Nods that a camera in the head finds, with the robot's motion taken out and left in."""
+) -> tuple[list[float], list[float]]:
+    """When a camera in the head finds nods, with the robot's motion taken out and left in."""
     settings = load_settings(flags={"actuator.camera_in_head": True})
     rig, estimator, noise = (
         Rig(actuator.create(settings)),
@@ -147,7 +154,10 @@ def _nods_seen(
             said += list(steadied.handle(POSE_LANDMARKS, poses))
             control += list(plain.handle(POSE_LANDMARKS, poses))
             frame_s += FRAME_S
-    found, unsteadied = (sum(topic == GESTURE_NOD for topic, _ in out) for out in (said, control))
+    found, unsteadied = (
+        [m.detected_s for topic, m in out if topic == GESTURE_NOD and isinstance(m, Gesture)]
+        for out in (said, control)
+    )
     return found, unsteadied
 
 
