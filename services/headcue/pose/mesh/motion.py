@@ -8,6 +8,8 @@ from headcue.geometry.angles import angle_between_deg
 
 NECK_MM = 200.0
 """Less notices more of a turn that alignment missed, and asks for more key frames."""
+MAX_MISSED = 5.0
+"""A shift beyond so many times the change of aspect is the camera's doing, and not the neck's."""
 
 
 class Motion(NamedTuple):
@@ -23,7 +25,8 @@ class Motion(NamedTuple):
 
         Alignment can miss much of a turn, when hair or shadows move with it, but never the shift.
         """
-        return max(self.turn_deg, math.degrees(self.shift_mm / NECK_MM))
+        shift_deg = min(math.degrees(self.shift_mm / NECK_MM), MAX_MISSED * self.aspect_deg)
+        return max(self.turn_deg, shift_deg)
 
 
 def motion_between(before: HeadPose, after: HeadPose) -> Motion:

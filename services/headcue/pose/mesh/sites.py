@@ -15,7 +15,7 @@ CELL_SIDE = 4
 AXIS_DEPTH_MM = 65.0
 UNROLLED_RADIUS_MM = 70.0
 """The face is unrolled about a vertical axis, so that a profile has as many sites as the front."""
-EYE_WEIGHT = 0.4
+EYE_WEIGHT = 0.25
 LIP_WEIGHT = 0.35
 LOWER_FACE_WEIGHT = 0.45
 """More steadies large turns, and lets talking and blinking move the pose."""
