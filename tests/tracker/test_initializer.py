@@ -110,5 +110,6 @@ def test_the_surprise_is_equation_four_with_a_robust_residual():
     amounts = axes @ (patch - mean)
     squares, tail = (patch - mean - amounts @ axes) ** 2 / rest, likelihood.TAIL
     expected = (amounts**2 / variances).sum() + (tail + 1) * np.log1p(squares / tail).sum()
+    expected += np.log(variances).sum() + (len(patch) - len(axes)) * np.log(rest)
     found = likelihood.surprise(patch[None], np.array([4]), *spaces)
     assert found == pytest.approx([expected], rel=1e-3)

@@ -37,16 +37,7 @@ MAX_TRIES = 2
 
 
 class TrackerEngine(Engine):
-    def __init__(
-        self,
-        mesh: Mesh,
-        texture: TextureModel,
-        networks: Path,
-        max_faces: int,
-        effort: Effort = THOROUGH,
-    ):
-        """`effort` is spent on a still."""
-        self._effort = effort
+    def __init__(self, mesh: Mesh, texture: TextureModel, networks: Path, max_faces: int):
         self._mesh, self._max_faces, self.triangles = mesh, max_faces, mesh.triangles
         self._initializer, self._patches = Initializer(texture), Patches(mesh)
         self._detectors = [FaceDetector(networks, far=far) for far in (True, False)]
@@ -77,7 +68,7 @@ class TrackerEngine(Engine):
         self._shown = {}
         for turns in (0, 1, 3, 2):
             boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
-            tried = [self._fit(image, camera, box, self._effort) for box in boxes]
+            tried = [self._fit(image, camera, box, THOROUGH) for box in boxes]
             fits = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
             if not fits and not turns and boxes and boxes[0].score > LIKELY_SCORE:
                 fits = tried[:1]  # in a photo, a doubtful pose is better than none
@@ -98,8 +89,9 @@ class TrackerEngine(Engine):
         if upright.confidence < SURE_CONFIDENCE and box.score > LIKELY_SCORE:
             for turns in (1, 3, 2):
                 turned = box._replace(angle_rad=turns * math.pi / 2)
-                if self._initializer.fit(image, camera, turned, QUICK).confidence > SURE_CONFIDENCE:
-                    return self._initializer.fit(image, camera, turned, effort)
+                other = self._initializer.fit(image, camera, turned, QUICK)
+                if other.confidence > SURE_CONFIDENCE:
+                    return other
         return upright
 
     def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:

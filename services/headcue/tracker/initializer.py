@@ -28,7 +28,7 @@ BOX_DEPTH_MM = 36.0
 """A box is centred on a point this far behind mid-face."""
 REACH = np.array([0.85, 1.05, 0.8, 22, 22, 0.22, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 """The search's bounds to either side of a frontal face on the box, as a state."""
-PRIOR_COST = np.array([10, 10, 25, 25, 25, 25, 25, 25, 25, 25, 25, 25])
+PRIOR_COST = 25.0
 """Of each number at its bound, in the units of `likelihood.surprise`."""
 AGREEMENT = 1.0
 """In `STEP_UNITS`: polished states further than this from the surest are another answer."""

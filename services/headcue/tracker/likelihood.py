@@ -76,14 +76,15 @@ def surprise(
         mean = means[space]
         for i in range(count):
             residual[i] = patch[i] - mean[i]
-        cost = 0.0
+        cost = (count - axes.shape[1]) * np.log(rest[space])
         for component in range(axes.shape[1]):
             axis, amount = axes[space, component], np.float32(0)
             for i in range(count):
                 amount += axis[i] * residual[i]
             for i in range(count):
                 residual[i] -= amount * axis[i]
-            cost += amount * amount / variances[space, component]
+            variance = variances[space, component]
+            cost += amount * amount / variance + np.log(variance)
         running, scale = 1.0, 1 / (TAIL * rest[space])
         for i in range(count):
             running *= 1 + scale * residual[i] * residual[i]

@@ -22,13 +22,14 @@ from headcue.bench.sitters import (
 )
 from headcue.bench.snapshots import snapshots, spoilt
 from headcue.config.settings import Settings
+from headcue.face.detector import FaceDetector
 from headcue.face.fetch import fetch_networks
 from headcue.face.person import RenderedHead, SyntheticPerson
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import Face
 from headcue.tracker.engine import TrackerEngine, create_engine
-from headcue.tracker.initializer import THOROUGH
-from headcue.tracker.mesh import SHAPE_UNITS, load_mesh
+from headcue.tracker.initializer import THOROUGH, Initializer
+from headcue.tracker.mesh import SHAPE_UNITS
 from headcue.tracker.texture import load_texture
 
 PAPER_DEG = {"yaw": 4.82, "pitch": 4.37, "roll": 0.73}
@@ -50,10 +51,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield from _angles(engine, "People in the videos, model-labelled", filmed)
     yield from _angles(engine, "BIWI sequence 19, inpainted", biwi, offset=True)
     yield from _angles(engine, "Rendered scan", [s for s, _, _ in rendered(scan, 60)], offset=True)
-    unpolished = TrackerEngine(
-        load_mesh(), load_texture(), fetch_networks(None), 1, THOROUGH._replace(steps=0)
-    )
-    yield from _angles(unpolished, "People left out, evolution alone", sitters[::2], target=False)
+    yield from _evolution_alone(sitters[::2])
     yield from _place_and_shape(engine, "average face", SyntheticPerson(), offset=False)
     yield from _place_and_shape(engine, "scan", scan, offset=True)
     yield from _covered(engine, sitters[::6] + filmed[::4])
@@ -66,7 +64,7 @@ def _face(engine: TrackerEngine, shot: Shot) -> Face | None:
 
 
 def _angles(
-    engine: TrackerEngine, title: str, shots: list[Shot], offset: bool = False, target: bool = True
+    engine: TrackerEngine, title: str, shots: list[Shot], offset: bool = False
 ) -> Iterator[Figure]:
     """With `offset`, the labels have their own idea of straight ahead."""
     truth = [shot.rotation for shot in shots]
@@ -75,8 +73,26 @@ def _angles(
     errors = [np.subtract(head_angles(e), head_angles(t)) for e, t in pairs if e is not None]
     for (name, paper_deg), error in zip(PAPER_DEG.items(), np.abs(errors).mean(0), strict=True):
         beside = f"the paper {paper_deg}°; a face in {len(errors)} of {len(shots)}"
-        at_most = paper_deg if target and name != "roll" else None
+        at_most = paper_deg if name != "roll" else None
         yield Figure(f"{title}: {name} error", error, "°", at_most, beside=beside)
+
+
+def _evolution_alone(shots: list[Shot]) -> Iterator[Figure]:
+    """The paper's method, without the polish."""
+    initializer, detector = (
+        Initializer(load_texture()),
+        FaceDetector(fetch_networks(None), far=True),
+    )
+    errors = []
+    for image, camera, rotation in shots:
+        for box in detector.find(image)[:1]:
+            fit = initializer.fit(
+                image, camera, box._replace(angle_rad=0), THOROUGH._replace(steps=0)
+            )
+            errors.append(np.abs(np.subtract(*map(head_angles, (fit.pose.rotation, rotation)))))
+    for name, own in zip(PAPER_DEG, np.transpose(errors), strict=True):
+        title = f"People left out, evolution alone: {name} error"
+        yield Figure(title, own.mean(), "°", beside=f"median {np.median(own):.1f}°")
 
 
 def _place_and_shape(
