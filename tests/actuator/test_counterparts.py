@@ -1,4 +1,4 @@
-"""The drivers against the real software of their robots. `.ci/setup/robots.sh` installs it.
+"""The drivers against the real software of their robots. `.ci/setup` installs it.
 
 That software announces itself on the network, so each scenario runs in a network namespace that
 has nothing but loopback.
@@ -22,7 +22,7 @@ LOOPBACK_UP = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 @pytest.mark.parametrize("counterpart", ["reachy", "ros"])
 def test_the_driver_moves_its_real_counterpart(counterpart, tmp_path):
     python = ROOT / f".venv-{counterpart}/bin/python"
-    need(python.exists(), f"{python}, from .ci/setup/robots.sh")
+    need(python.exists(), f"{python}, from .ci/setup")
     need(shutil.which("unshare") and shutil.which("ip"), "unshare and ip")
     need(subprocess.run([*ISOLATED, "true"]).returncode == 0, "network namespaces")
     scenarios = Path(__file__).with_name("counterparts") / "scenarios.py"

@@ -25,7 +25,7 @@ def passes_inside(wrapper, name):
 def test_compose_in_a_real_engine():
     with_docker = REFERENCE / "tools/with-docker"
     need(with_docker.exists() and os.geteuid() == 0, f"{with_docker}, as root")
-    need((ROOT / ".venv-wheels").is_dir(), "the wheels of .ci/setup/ops.sh")
+    need((ROOT / ".venv-wheels").is_dir(), "the wheels of .ci/setup")
     passes_inside([with_docker], "in_docker.py")
 
 
@@ -42,7 +42,7 @@ def test_two_machines_on_a_bad_link():
 @pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
 def test_the_pinned_dependencies_resolve_to_wheels(arch, tmp_path):
     wheels = ROOT / ".venv-wheels" / arch
-    need(wheels.is_dir(), "the wheels of .ci/setup/ops.sh")
+    need(wheels.is_dir(), "the wheels of .ci/setup")
     offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
     environment = os.environ | offline | {"ARCH": arch, "PYTHON": sys.executable}
     subprocess.run([ROOT / "deploy/download.sh", tmp_path], env=environment, check=True)

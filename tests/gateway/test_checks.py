@@ -165,7 +165,7 @@ def test_headcues_own_edges_pass(stack, service, subject):
 @pytest.mark.slow
 def test_a_strangers_pose_service_passes_the_check_and_nods_still_arrive(stack):
     python, example = ROOT / ".venv-facemesh/bin/python", ROOT / "examples/pose_service.py"
-    need(python.exists(), "MediaPipe, from .ci/setup/gateway.sh")
+    need(python.exists(), "MediaPipe, from .ci/setup")
     assert "headcue" not in "".join(map(ast.unparse, ast.parse(example.read_text()).body[1:]))
     stack.start(python, example, stack.bus.frame_subscribe_port, stack.bus.publish_port)
     result = headcue("check", "pose", "--wait", 90, env=stack.env)

@@ -23,7 +23,7 @@ COUNT_COLOUR = """(canvas, [r, g, b]) => {
 
 @pytest.fixture(scope="module")
 def browser():
-    need(path := shutil.which("chromium"), "Chromium, from .ci/setup/gateway.sh")
+    need(path := shutil.which("chromium"), "Chromium, from .ci/setup")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, timeout=1000 * PATIENCE_S)
 

@@ -57,7 +57,7 @@ def _is_asleep(process):
 
 def start_in(stack, environment, script):
     python = ROOT / f".venv-{environment}/bin/python"
-    need(python.exists(), f"{environment}, from .ci/setup/gateway.sh")
+    need(python.exists(), f"{environment}, from .ci/setup")
     path = os.pathsep.join(str(ROOT / folder) for folder in ("proto", "shared", "examples"))
     env = os.environ | {"PYTHONPATH": path}
     script = ROOT / "tests/gateway/counterparts" / script
