@@ -16,7 +16,7 @@ from headcue.face.identities import Identities
 from headcue.face.stills import LIKELY_SCORE
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
-from headcue.tracker.initializer import QUICK, THOROUGH, Effort, Fit, Initializer
+from headcue.tracker.initializer import GLANCE, QUICK, THOROUGH, Effort, Fit, Initializer
 from headcue.tracker.mesh import ACTION_UNITS, SHAPE_UNITS, Mesh, load_mesh
 from headcue.tracker.texture import TextureModel, load_texture
 from headcue.tracker.track import Patches, Track
@@ -30,6 +30,8 @@ MAX_GAP_S = 0.5
 """After a longer gap between frames, the face is looked for anew."""
 SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.2, 0.06, 0.5
 """Between searches; and between those in the first moments after a loss, and for how long."""
+REFUSED_S = 1.0
+"""The pause after a box that is no face grows to this, since each fit costs 30 tracked frames."""
 SEARCHES = ((0, 0), (1, 0), (0, 1), (0, 0), (1, 0), (0, 3), (0, 0), (1, 0), (0, 2))
 """Searches take turns: the far or the near detector, and quarter turns from the last face's."""
 MAX_TRIES = 2
@@ -46,7 +48,7 @@ class TrackerEngine(Engine):
         self._camera: Camera | None = None
         self._last_box: Box | None = None
         self._searched_s = self._lost_s = -math.inf
-        self._searches = itertools.cycle(SEARCHES)
+        self._searches, self._pause_s, self._refusals = itertools.cycle(SEARCHES), SEARCH_S, 0
         self._shown: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
     def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
@@ -96,21 +98,26 @@ class TrackerEngine(Engine):
 
     def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:
         """For the face that was just lost, or else the largest."""
-        pause_s = EAGER_SEARCH_S if 0 <= time_s - self._lost_s < EAGER_S else SEARCH_S
+        pause_s = EAGER_SEARCH_S if 0 <= time_s - self._lost_s < EAGER_S else self._pause_s
         if 0 <= time_s - self._searched_s < pause_s:
             return None
         first = self._searched_s == -math.inf
-        self._searched_s, last = time_s, self._last_box
+        self._searched_s, self._pause_s, last = time_s, SEARCH_S, self._last_box
         way_up = round(last.angle_rad / (math.pi / 2)) if last else 0
         for detector, turns in SEARCHES[:2] if first else [next(self._searches)]:
             boxes = self._boxes(image, way_up + turns, [self._detectors[detector]])
             boxes.sort(key=lambda b: (not (last and b.overlaps(last)), -b.size_px * b.score))
             for box in boxes[:MAX_TRIES]:
-                fit = self._fit(image, camera, box, QUICK)
+                fit = self._initializer.fit(image, camera, box._replace(angle_rad=0), GLANCE)
+                if fit.confidence < 1:
+                    fit = self._fit(image, camera, box, QUICK)
                 if fit.confidence > MIN_CONFIDENCE:
                     track = Track(self._patches, self._initializer, fit, image, camera, time_s)
                     self._face_id = self._identities.claim(track.box, time_s)
+                    self._refusals = 0
                     return track
+                self._refusals += 1
+                self._pause_s = min(SEARCH_S * self._refusals, REFUSED_S)
         return None
 
     @staticmethod

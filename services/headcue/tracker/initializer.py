@@ -49,6 +49,8 @@ class Effort(NamedTuple):
 THOROUGH = Effort(members=32, generations=24, polished=15, steps=4)
 QUICK = Effort(members=12, generations=8, polished=8, steps=3)
 """For video, where the tracker goes on correcting it."""
+GLANCE = Effort(members=6, generations=4, polished=4, steps=3)
+"""Enough for most faces that look at the camera."""
 
 
 class Fit(NamedTuple):
