@@ -111,3 +111,18 @@ def test_cells_stay_text_and_the_longest_name_works(tmp_path):
     path = tmp_path / "new" / f"{'x' * 250}.csv"
     write_table(path, ["a", "b", "c", "d"], [["=1+1", -1e-9, None, "é,\udcff"]])
     assert path.read_text("utf-8") == 'a,b,c,d\n\'=1+1,0.0,,"é,?"\n'
+
+
+@pytest.mark.parametrize("name", ["p02.mp4", "face.JPG", "corrected.eaf", "session.mcap"])
+def test_a_table_replaces_no_other_kind_of_file(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+    with pytest.raises(UserError, match="would replace"):
+        write_table(tmp_path / name, ["x"], [])
+    assert (tmp_path / name).read_text() == "precious"
+
+
+def test_a_link_is_written_through(tmp_path):
+    (tmp_path / "latest.csv").symlink_to("run.csv")
+    write_table(tmp_path / "latest.csv", ["x"], [])
+    assert (tmp_path / "latest.csv").is_symlink()
+    assert (tmp_path / "run.csv").read_text() == "x\n"

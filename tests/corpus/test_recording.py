@@ -230,3 +230,27 @@ def test_the_export_for_foxglove_is_json_with_plain_schemas(session, tmp_path):
     assert base64.b64decode(json.loads(picture)["data"]).startswith(b"\xff\xd8")
     with pytest.raises(UserError, match="is an export"):
         kinds(tmp_path / "json.mcap")
+
+
+def test_a_recording_in_progress_is_read_only_as_far_as_it_had_got(tmp_path):
+    with (tmp_path / "a.mcap").open("wb") as file:
+        writer = McapWriter(file, "msgpack", lambda topic: (topic.name, {}))
+
+        def store():
+            writer.add(topics.GESTURE_NOD, THEN_S, encode(topics.GESTURE_NOD, nod(1, THEN_S))[1])
+            writer.flush()
+
+        store()
+        heard = read_recording(tmp_path / "a.mcap")
+        next(heard)
+        store()
+        assert not list(heard)
+
+
+def test_an_export_replaces_an_export_but_no_recording(session, tmp_path):
+    other = write(tmp_path / "other.mcap", [(topics.GESTURE_NOD, nod(1, THEN_S))])
+    assert "is a recording" in refusal("export", session, "-o", other)
+    assert len(list(read_recording(other))) == 1
+    for _ in range(2):
+        succeeds("export", other, "-o", tmp_path / "foxglove.mcap")
+    assert "Cannot export as .json" in refusal("export", other, "-o", tmp_path / "all.json")

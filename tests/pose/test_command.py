@@ -77,3 +77,14 @@ def test_training_makes_the_shipped_average_face_again(data, tmp_path):
     assert np.load(tmp_path / SHIPPED.name)["head_mm"] == pytest.approx(
         average_face().head_mm, abs=0.2
     )
+
+
+def test_no_output_lands_on_a_photo_or_on_another_output(tmp_path):
+    photo = tmp_path / "a.png"
+    cv2.imwrite(str(photo), backdrop(VGA))
+    before = photo.read_bytes()
+    assert "also an input" in refusal("pose", tmp_path, "-o", tmp_path / "p.csv", "--plot", photo)
+    assert photo.read_bytes() == before
+    assert "two outputs" in refusal(
+        "pose", photo, "-o", "o.mp4", "--overlay", "o.mp4", cwd=tmp_path
+    )

@@ -1,6 +1,7 @@
 """Results that appear whole or not at all."""
 
 import csv
+import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import TextIO
 from headcue.errors import UserError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt")
 
 
 @contextmanager
@@ -21,13 +23,14 @@ def whole_file(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
                 raise UserError(f"{path} is also an input. Choose another name for the output.")
             if not path.is_file():
                 raise UserError(f"{path} is not an ordinary file. Give the output a file's name.")
+        target = Path(os.path.realpath(path))  # a link stays one
         # Containers that share a folder may have the same process id.
-        draft = path.with_name(f".{path.stem[:40]}.{secrets.token_hex(4)}.part{path.suffix}")
+        draft = target.with_name(f".{path.stem[:40]}.{secrets.token_hex(4)}.part{path.suffix}")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch()
             yield draft
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -44,6 +47,8 @@ def write_table(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write a CSV file, a row at a time. None is an empty cell."""
+    if path.suffix.lower() not in _TABLE_SUFFIXES and _holds_data(path):
+        raise UserError(f"{path} exists, and a table would replace it. End the name in .csv.")
     with (
         whole_file(path, inputs) as draft,
         draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
@@ -55,6 +60,13 @@ def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[obj
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_cell(value) for value in row] for row in rows)
+
+
+def _holds_data(path: Path) -> bool:
+    try:
+        return path.is_file() and path.stat().st_size > 0
+    except OSError:  # writing will say why
+        return False
 
 
 def _cell(value: object) -> object:

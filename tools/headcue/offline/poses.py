@@ -35,7 +35,7 @@ def create_engine(settings: Settings, tracker: bool = False) -> Engine:
 
 
 def count_pictures(path: Path) -> int | None:
-    return len(photos) if (photos := _photos(path)) else frame_count(path)
+    return len(photos) if (photos := photos_in(path)) else frame_count(path)
 
 
 def pose_pictures(
@@ -52,13 +52,13 @@ def pose_pictures(
         yield Posed(file, image, camera, Poses(stamp=time_s, time_s=time_s, faces=faces))
 
 
-def _photos(path: Path) -> list[Path]:
+def photos_in(path: Path) -> list[Path]:
     if path.is_dir():
         return list_photos(path)
     return [path] if path.suffix.lower() in PHOTO_SUFFIXES else []
 
 
 def _pictures(path: Path, fps: float) -> Iterator[tuple[Path, float, Array]]:
-    if photos := _photos(path):
+    if photos := photos_in(path):
         return ((photo, index / fps, read_photo(photo)) for index, photo in enumerate(photos))
     return ((path, picture.time_s, picture.image) for picture in read_video(path))

@@ -1,7 +1,9 @@
 """The recording format: MCAP, with a channel for each topic and messages as on the wire."""
 
+import functools
 import json
 import logging
+import os
 import struct
 from collections.abc import Callable, Container, Iterator
 from pathlib import Path
@@ -93,16 +95,27 @@ def read_recording(path: Path, names: Container[str] = TOPICS) -> Iterator[Heard
                 raise UserError(f"{path} was written by a later headcue. Upgrade headcue.")
 
 
+def is_recording(path: Path) -> bool:
+    """An export is none."""
+    try:
+        return next(read_recording(path), None) is not None
+    except UserError:
+        return False
+
+
 def _records(path: Path) -> Iterator[records.McapRecord]:
-    """Read from the front, since a file that was cut off has no index."""
+    """Read from the front, since a file that was cut off has no index.
+
+    What is added meanwhile is left: a replay that is being recorded would never end.
+    """
     try:
         with path.open("rb") as file:
             reader = StreamReader(file, emit_chunks=True, record_size_limit=MAX_RECORD_BYTES)
-            begun = False
+            begun, size = False, os.fstat(file.fileno()).st_size
             try:
                 for record in reader.records:
                     begun = True
-                    if isinstance(record, records.DataEnd):
+                    if isinstance(record, records.DataEnd) or file.tell() > size:
                         return
                     if not isinstance(record, records.Chunk):
                         yield record
@@ -120,6 +133,11 @@ def _records(path: Path) -> Iterator[records.McapRecord]:
                         f"{path} is damaged near byte {file.tell()}. Copy it again, or save what "
                         "is left with `mcap recover`."
                     ) from None
-                log.warning("%s was cut off. It has been read up to there.", path)
+                _warn_once_of_cut(path)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+@functools.cache
+def _warn_once_of_cut(path: Path) -> None:
+    log.warning("%s was cut off. It has been read up to there.", path)

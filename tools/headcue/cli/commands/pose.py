@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Hfov, Output, Sets, app, settings_from
+from headcue.errors import UserError
 
 
 class EngineChoice(StrEnum):
@@ -40,11 +41,14 @@ def pose(
     from headcue.cli.progress import progress
     from headcue.files.output import write_table
     from headcue.messages.pose import FACE_COLUMNS, Poses
-    from headcue.offline.poses import count_pictures, create_engine, pose_pictures
+    from headcue.offline.poses import count_pictures, create_engine, photos_in, pose_pictures
 
     tracker = engine == EngineChoice.TRACKER
     flags = {"pose.engine": None if tracker else engine and engine.value, "camera.hfov_deg": hfov}
     settings = settings_from(config, sets, flags)
+    if output in (plot, overlay):
+        raise UserError(f"{output} is named for two outputs. End the table's name in .csv.")
+    photos = photos_in(source)
     total = count_pictures(source)
     chosen = create_engine(settings, tracker)
     still = stills or total == 1
@@ -73,5 +77,6 @@ def pose(
 
     write_table(output, ("frame", "time_s", "file", *FACE_COLUMNS), rows(), [source])
     if plot:
-        picture.save(list(detect_gestures(picture.watch(kept), settings)), [source, output])
+        gestures = list(detect_gestures(picture.watch(kept), settings))
+        picture.save(gestures, [source, output, *photos])
     print(f"Frames: {counts['frames']}. With a face: {counts['with a face']}. Written to {output}.")

@@ -110,6 +110,8 @@ def export(
         if len(names) > 1:
             raise UserError("A CSV file holds one topic. Name one, or give -o a folder.")
         export_table(recording, TOPICS[names.pop()], output)
+    elif suffix[1:].isalpha() and not output.is_dir():
+        raise UserError(f"Cannot export as {suffix}. Give NAME.csv, NAME.mcap or a folder.")
     else:
         present = {heard.topic.name for heard in read_recording(recording, names)}
         if not present:
