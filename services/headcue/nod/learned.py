@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def _multiply(vector: Array, matrix: Array, product: Array) -> None:
 
 
 @kernel
-def _tanh(x: float) -> float:
+def _tanh(x: Any) -> Any:
     """Lambert's continued fraction, within 1e-4. Unlike the library's, it runs on whole vectors."""
     x = min(max(x, np.float32(-4.97)), np.float32(4.97))
     y = x * x

@@ -28,7 +28,10 @@ def load(settings: NodSettings) -> Model:
         if arrays["detector"] != "learned":
             raise ValueError
         with np.errstate(over="raise"):
-            return Network(*(_numbers(arrays[name], np.float32) for name in _NETWORK))
+            entry, layers, memory, exit_, thresholds = (
+                _numbers(arrays[name], np.float32) for name in _NETWORK
+            )
+        return Network(entry, layers, memory, exit_, thresholds)
     except (LookupError, ValueError, TypeError, FloatingPointError):
         raise UserError(
             f"{path} is damaged: its arrays do not fit together. Train it again."

@@ -98,7 +98,7 @@ def _rendered_gestures(heads: Sequence[RenderedHead]) -> Figure:
         angles_deg = np.tile(rng.uniform(-1, 1, 3) * (15, 8, 5), (len(times_s), 1))
         angles_deg[:, 1 - shake] += rng.choice([-1, 1]) * size_deg / 2 * wave
         head, place_mm = heads[trial // 2 % len(heads)], (0, 0, rng.uniform(500, 1000))
-        clip = noisy(head.render(*angles, place_mm=place_mm) for angles in angles_deg.tolist())
+        clip = noisy(head.render(y, p, r, place_mm=place_mm) for y, p, r in angles_deg.tolist())
         if not _exact(gestures_in(clip), [label]):
             missed.append(f"{label.kind} {cycles} x {size_deg:.0f}° at {tempo_hz:.1f} Hz")
     found = 100 * (1 - len(missed) / RENDERED_GESTURES)
