@@ -89,7 +89,9 @@ def _evolution_alone(shots: list[Shot]) -> Iterator[Figure]:
             fit = initializer.fit(
                 image, camera, box._replace(angle_rad=0), THOROUGH._replace(steps=0)
             )
-            errors.append(np.abs(np.subtract(*map(head_angles, (fit.pose.rotation, rotation)))))
+            errors.append(
+                np.abs(np.subtract(head_angles(fit.pose.rotation), head_angles(rotation)))
+            )
     for name, own in zip(PAPER_DEG, np.transpose(errors), strict=True):
         title = f"People left out, evolution alone: {name} error"
         yield Figure(title, own.mean(), "°", beside=f"median {np.median(own):.1f}°")
