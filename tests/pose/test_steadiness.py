@@ -49,6 +49,14 @@ def test_an_expression_is_not_a_change_of_pitch(person, name):
     assert np.ptp(follow(scenes.emoted(image, estimator.landmarks()[0], name)).angles_deg[:, 1]) < 1
 
 
+def test_lamps_that_flicker_under_a_rolling_shutter_make_no_nod(person):
+    image, rows = person.render(), np.arange(480)[:, None, None]
+    bands = (1 + 0.06 * np.sin(rows / 40 + 0.7 * n) for n in range(45))
+    clip = scenes.noisy((image * band).clip(0, 255).astype(np.uint8) for band in bands)
+    assert follow(clip).stray_deg < 1
+    assert gestures_in(clip) == []
+
+
 def test_a_shaking_camera_does_not_turn_the_head(person):
     image = person.render(place_mm=(0, 0, 800))
     shifts = [round(45 * math.sin(n / 2)) for n in range(45)]  # up to 22 px a frame

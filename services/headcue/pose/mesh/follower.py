@@ -12,7 +12,7 @@ from headcue.face.fit import HeadPose
 from headcue.face.pyramid import Level, Pyramid
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.cover import MIN_CLEAR_SHARE, Cover, judge_cover
-from headcue.pose.mesh.keyframe import KeyFrame
+from headcue.pose.mesh.keyframe import BANDS, KeyFrame
 from headcue.pose.mesh.shift import SEARCH_MM, shifted_to_match
 from headcue.pose.mesh.sites import SPREADS
 
@@ -36,6 +36,7 @@ DEFORMATION_STIFFNESS = 150.0
 """In 1 / `SPREADS` squared. Neighbouring points err together, so far more than 1 is right."""
 GAIN_STIFFNESS = 15.0
 SHADING_STIFFNESS = 300.0
+BAND_STIFFNESS = 1000.0
 """Less follows changes of light better, and mistakes more of a turn for one."""
 
 
@@ -111,7 +112,7 @@ class Follower:
 
 
 def _stiffness(deformation: float) -> Array:
-    lighting = [GAIN_STIFFNESS, 0.001, SHADING_STIFFNESS, SHADING_STIFFNESS]
+    lighting = [GAIN_STIFFNESS, 0.001] + [SHADING_STIFFNESS] * 2 + [BAND_STIFFNESS] * BANDS
     return np.concatenate([[TURN_STIFFNESS] * 3, [0.01] * 3, deformation / SPREADS**2, lighting])
 
 

@@ -18,8 +18,12 @@ SLACK_PX = (0.1, 0.27, 0.35)
 NOISE_LEVELS = 0.6
 SHADING_SHARE = 0.012
 """A point's grey may differ by these: the sensor's noise, and a share of the face's brightness."""
-_AT_REST = np.concatenate([np.zeros(len(SPREADS)), [1.0, 0.0, 0.0, 0.0]])
-"""No deformation, and the key frame's own light: gain, bias, and shading across and down."""
+BANDS = 3
+BAND_MM = 60.0
+"""Light may also vary with height, by a polynomial of this degree in this unit. Lamps that flicker
+under a rolling shutter make bands that wander over the face, and would pass for a nod."""
+_AT_REST = np.concatenate([np.zeros(len(SPREADS)), [1.0, 0.0, 0.0, 0.0], np.zeros(BANDS)])
+"""No deformation, and the key frame's own light: gain, bias, shading across and down, and bands."""
 
 
 class KeyFrame:
@@ -99,7 +103,7 @@ def _gather(
     """The fields of a `Template`."""
     count, modes = len(chosen), deformations_mm.shape[1]
     points, moves = np.empty((3, count), np.float32), np.empty((modes, 3, count), np.float32)
-    looks, gradients = np.empty((4, count), np.float32), np.empty((2, count), np.float32)
+    looks, gradients = np.empty((4 + BANDS, count), np.float32), np.empty((2, count), np.float32)
     tolerances, weights = np.empty(count, np.float32), np.empty(count, np.float32)
     for i in range(count):
         site = chosen[i]
@@ -110,6 +114,10 @@ def _gather(
         grey, along_u, along_v = greys[0, site], greys[1, site], greys[2, site]
         looks[0, i], looks[1, i] = grey, 1
         looks[2, i], looks[3, i] = grey * normals[site, 0], grey * normals[site, 1]
+        height, band = points_mm[1, site] / BAND_MM, grey
+        for degree in range(BANDS):
+            band *= height
+            looks[4 + degree, i] = band
         gradients[0, i], gradients[1, i] = along_u, along_v
         tolerances[i] = np.sqrt(flat_tolerance**2 + slack_px**2 * (along_u**2 + along_v**2))
         weights[i] = usable[site] * (grey >= 0)

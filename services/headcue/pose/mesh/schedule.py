@@ -22,7 +22,7 @@ BLURRED_KEY_DEG = 6.0
 frame. So the last one serves until the head itself has turned this far."""
 LOOK_SD_DEG = 4.0
 """The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
-LOOK_SHARE = 0.23
+LOOK_SHARE = 0.2
 DOUBLING_LOOKS = 6.0
 """Looks beyond this share of frames are a debt, and so many double the uncertainty that the next
 needs. That bounds the cost of wild motion, and still leaves a look for its worst moments."""
