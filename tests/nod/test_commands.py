@@ -133,6 +133,12 @@ def test_ten_hours_take_the_memory_of_one(tmp_path):
     assert peak_mb(10) < peak_mb(1) + 5
 
 
+def test_labels_in_milliseconds_are_refused_for_detected_events_too(tmp_path):
+    (tmp_path / "a.csv").write_text("kind,detected_s\nnod,4.5\n")
+    (tmp_path / "a.labels.csv").write_text("kind,start_s,end_s\nnod,4000,5000\n")
+    assert "are in seconds" in refusal("score", tmp_path)
+
+
 def test_prototypes_and_thresholds_owe_nothing_to_the_person_left_out(corpus):
     *ann, bo = (read_recording(file, Settings()) for file in labelled_files(corpus))
     with_bo, without = (DtwRecipe(known, 0.8).fit(ann) for known in ([*ann, bo], ann))

@@ -115,3 +115,8 @@ def test_a_model_that_would_run_and_mislead_is_refused(tmp_path, detector, name,
     np.savez(tmp_path / "m.npz", **arrays | {name: change(arrays[name])})
     with pytest.raises(UserError, match="damaged"):
         storage.load(settings(model=tmp_path / "m.npz").nod)
+
+
+def test_asking_for_dtw_never_runs_a_network():
+    with pytest.raises(UserError, match="holds the learned detector"):
+        storage.load(settings(detector="dtw", model=storage.SHIPPED / "learned.npz").nod)

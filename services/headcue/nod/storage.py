@@ -22,6 +22,8 @@ _NETWORK = ("entry", "layers", "memory", "exit", "thresholds")
 def load(settings: NodSettings) -> Model:
     path = settings.model or SHIPPED / f"{settings.detector}.npz"
     arrays = load_model(path, FORMAT, VERSION, ["detector"])
+    if settings.detector == "dtw" and str(arrays["detector"]) == "learned":
+        raise UserError(f"{path} holds the learned detector, not dtw. Choose one of the two.")
     try:
         if arrays["detector"] == "dtw":
             return _prototypes(arrays, settings.prototypes)

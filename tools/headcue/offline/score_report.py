@@ -13,6 +13,8 @@ from headcue.offline.labels import Labelled
 from headcue.offline.scoring import Event, Tally, tally_events, total
 
 SENSITIVITIES = tuple(step / 10 for step in range(11))
+MAX_APART_S = 600.0
+"""Labels that begin this long after the last event are in another unit, or of another file."""
 
 _COLUMNS = {
     "labels": ("labels", "d"),
@@ -86,6 +88,12 @@ def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool
             raise UserError(
                 f"{file.label_path} and {file.path} have no face_id in common. "
                 "Check that they belong together."
+            )
+        last_s = max((event.end_s for event in events), default=math.inf)
+        if min((label.start_s for label in file.labels), default=0) > last_s + MAX_APART_S:
+            raise UserError(
+                f"The labels in {file.label_path} all come long after the last event in "
+                f"{file.path}. Check that they belong to it, and are in seconds."
             )
         ends_s = [label.end_s for label in file.labels] + [event.end_s for event in events]
         for least in report.levels:
