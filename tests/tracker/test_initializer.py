@@ -8,6 +8,7 @@ from headcue.bench.scan import ScanHead
 from headcue.bench.sitters import HALVES, half_covered, rendered
 from headcue.face.person import VGA, backdrop, pose_on_neck
 from headcue.geometry.angles import angle_between_deg, head_rotation
+from headcue.geometry.camera import Camera
 from headcue.tracker import likelihood
 from headcue.tracker.evolution import evolve
 from headcue.tracker.mesh import load_mesh
@@ -69,6 +70,13 @@ def test_half_of_the_face_may_be_covered(engine, person, half):
 def test_a_photo_may_be_any_way_up(engine, person, roll_deg):
     (face,) = engine.process_still(person.render(0, 0, roll_deg, (0, -50, 550)), VGA)
     assert apart_deg(face, (0, 0, roll_deg)) < 8
+
+
+def test_real_portraits_upside_down_are_not_taken_for_upright(engine, data):
+    for path in sorted((data / "faces/london/neutral_front").glob("*.jpg"))[:4]:
+        photo = cv2.flip(cv2.imread(path), -1)
+        (face,) = engine.process_still(photo, Camera.with_hfov(*photo.shape[1::-1], 65))
+        assert abs(face.roll_deg) > 165
 
 
 def test_the_same_photo_gives_the_same_fit_whatever_came_before(engine, person):

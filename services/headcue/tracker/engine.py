@@ -68,14 +68,16 @@ class TrackerEngine(Engine):
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         self._shown = {}
+        fits: list[Fit] = []
         for turns in (0, 1, 3, 2):
             boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
             tried = [self._fit(image, camera, box, THOROUGH) for box in boxes]
-            fits = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
-            if not fits and not turns and boxes and boxes[0].score > LIKELY_SCORE:
-                fits = tried[:1]  # in a photo, a doubtful pose is better than none
-            if fits:
+            likely = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
+            if any(fit.confidence > SURE_CONFIDENCE for fit in likely):
+                fits = likely
                 break
+            if not turns and boxes:  # in a photo, a doubtful pose is better than none
+                fits = likely or (tried[:1] if boxes[0].score > LIKELY_SCORE else [])
         fits.sort(key=lambda fit: fit.pose.position_mm[2])
         return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
 

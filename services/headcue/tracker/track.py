@@ -139,6 +139,10 @@ class Track:
         due = time_s - self._checked_s >= CHECK_S or self._turned_deg >= CHECK_DEG
         if due or self._doubts or misfit > LOST_MISFIT:
             seen = self._check(pyramid, seen, time_s, misfit)
+            if self.confidence < LOST_CONFIDENCE and turn_deg > SLIP_DEG:
+                # A jump that the polish does not confirm, as when the exposure changes at once.
+                self._before, self._now = last, np.concatenate([last[:-2], found[-2:]])
+                seen, self._doubts = self._look(pyramid), max(self._doubts, 1)
         for model, patch in zip(self._models, seen, strict=True):
             model.learn(patch, self._now, rate)
         if owed_deg := math.degrees(math.hypot(*self._owed)):
