@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from headcue.errors import UserError
 from headcue.files.output import whole_file
-from headcue.messages.gesture import GestureEnded
+from headcue.messages.gesture import GestureEnded, GestureKind
 from headcue.messages.pose import Poses
 from headcue.nod.detector import MAX_GAP_S
 
@@ -69,7 +69,7 @@ class AnglePlot:
 
 def plot_precision_recall(
     path: Path,
-    curves: Mapping[str, Mapping[str, Sequence[tuple[float, float, str]]]],
+    curves: Mapping[GestureKind, Mapping[str, Sequence[tuple[float, float, str]]]],
     inputs: Iterable[Path] = (),
 ) -> None:
     """`curves[kind][name]` is a list of recall, precision, and a note to write at that point."""

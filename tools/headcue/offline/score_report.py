@@ -80,7 +80,8 @@ class Report:
 def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool) -> Report:
     """Events that are already detected. Their curve comes from dropping the least confident."""
     confidences = [event.confidence for _, events in files for event in events]
-    cuts = np.quantile(confidences, np.arange(1, 10) / 10) if curve and confidences else []
+    shares = np.arange(1, 10) / 10
+    cuts = np.quantile(confidences, shares) if curve and confidences else np.empty(0)
     report = Report("least confidence", np.round(cuts, 3).tolist(), 0)
     for file, events in files:
         labelled = {label.face_id for label in file.labels}

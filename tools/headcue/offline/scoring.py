@@ -146,7 +146,7 @@ def tally_events(
 ) -> Tally:
     """For one file, `seconds` long. Labels that name faces are hit only by those faces."""
     by_face = bool(labels) and all(label.face_id is not None for label in labels)
-    faces = {item.face_id for item in (*events, *labels)} if by_face else {None}
+    faces = {e.face_id for e in events} | {x.face_id for x in labels} if by_face else {None}
     result = Tally()
     for face_id in faces:
         own = [e for e in events if e.kind == kind and face_id in (None, e.face_id)]
