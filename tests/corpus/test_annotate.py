@@ -1,5 +1,6 @@
 import csv
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -10,6 +11,8 @@ from pympi.Elan import Eaf
 from headcue.config.settings import load_settings
 from headcue.corpus import elan
 from headcue.corpus.annotate import Corpus
+from headcue.corpus.findings import examine
+from headcue.corpus.local import _start
 from support.command import headcue, refusal, succeeds
 from support.films import GESTURES, acted_pictures, write_poses, write_video
 from support.stack import free_port, wait_until
@@ -40,6 +43,20 @@ def assert_acted(labels, start_s=0.0):
 @pytest.fixture
 def corpus(tmp_path):
     return write_poses(tmp_path / "in" / "p01.csv").parent
+
+
+def test_a_worker_leaves_ctrl_c_to_its_parent_from_its_first_moment(corpus):
+    workers = []
+    with _start(load_settings(), workers) as pipe:
+        psutil.Process(workers[0].pid).send_signal(signal.SIGINT)
+        pipe.send(corpus / "p01.csv")
+        assert pipe.recv().gestures
+    workers[0].join()
+
+
+def test_a_time_lapse_is_named_and_not_passed_as_free_of_nods(tmp_path):
+    video = write_video(tmp_path / "lapse.mkv", acted_pictures([0, 1, 2]), [0, 1, 2])
+    assert "frames 1 s apart" in examine(video, load_settings(), None)
 
 
 def test_a_mixed_folder_is_annotated_past_a_bad_file(corpus, tmp_path):

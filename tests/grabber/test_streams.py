@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from headcue.config.camera import CameraSettings
+from headcue.grabber.feeds import stream_feed
 from headcue.grabber.service import open_source
+from support.films import write_video
 from support.stack import free_port, wait_until
 
 
@@ -84,3 +86,12 @@ def test_a_streams_password_stays_out_of_the_log(source, port):
     trouble = wait_until(lambda: source.trouble)
     assert f"127.0.0.1:{port}/video" in trouble
     assert "secret" not in trouble
+
+
+def test_a_file_behind_a_url_does_not_race_ahead(tmp_path):
+    video = write_video(tmp_path / "a.mp4", [np.zeros((48, 64, 3), np.uint8)] * 12)
+    began_s = time.monotonic()
+    with contextlib.closing(stream_feed(video.as_uri(), CameraSettings(timeout_s=60))) as feed:
+        own_s = [next(feed)[0] for _ in range(11)]
+    assert own_s[-1] == pytest.approx(0.4)
+    assert time.monotonic() - began_s > 0.35

@@ -1,6 +1,8 @@
 """Opening a camera, or a stream on the network."""
 
 import functools
+import time
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 import av
@@ -10,7 +12,7 @@ import numpy as np
 from headcue.config.camera import CameraSettings
 from headcue.errors import UserError
 from headcue.grabber.live import Feed
-from headcue.media.video import decode_pictures
+from headcue.media.video import Picture, decode_pictures
 
 OPENING_S = 10.0
 """A stream may need this long to reach its first key frame."""
@@ -49,7 +51,10 @@ def stream_feed(url: str, settings: CameraSettings) -> Feed:
                 cause = "it holds no video"
             else:
                 timed = container.format.name not in _UNTIMED_FORMATS
-                for picture in decode_pictures(container):
+                pictures = decode_pictures(container)
+                if (container.size or 0) > 0:  # a file or a playlist comes as fast as it is read
+                    pictures = _in_real_time(pictures, settings.timeout_s)
+                for picture in pictures:
                     image = functools.partial(getattr, picture, "image")
                     yield picture.time_s if timed else None, image
     except av.ExitError:
@@ -59,3 +64,13 @@ def stream_feed(url: str, settings: CameraSettings) -> Feed:
     address = urlsplit(url)
     without_password = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
     raise UserError(f"No pictures from {without_password}: {cause}. Check the camera and its URL.")
+
+
+def _in_real_time(pictures: Iterator[Picture], longest_wait_s: float) -> Iterator[Picture]:
+    zero_s = float("inf")
+    for picture in pictures:
+        now_s = time.monotonic()
+        if abs(zero_s + picture.time_s - now_s) > longest_wait_s:
+            zero_s = now_s - picture.time_s
+        time.sleep(max(0.0, zero_s + picture.time_s - now_s))
+        yield picture

@@ -1,6 +1,8 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
+import codecs
 import csv
+import io
 import math
 import re
 import unicodedata
@@ -79,7 +81,7 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
     The separator, letter case, titles above the header and empty rows make no difference.
     """
     try:
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        with _open(path) as file:
             lines = _lines(file, path)
             header_line, separator, names = _find_header(lines, path, required)
             columns = {name: index for index, name in enumerate(names)}
@@ -102,6 +104,13 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except csv.Error as error:
         raise UserError(f"{path} is not a table ({error}). Save it as CSV UTF-8.") from None
+
+
+def _open(path: Path) -> TextIO:
+    """Excel's "Unicode Text" and PowerShell's `>` are UTF-16."""
+    file = path.open("rb")
+    wide = file.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace", newline="")
 
 
 def _lines(file: TextIO, path: Path) -> _Lines:

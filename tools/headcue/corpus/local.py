@@ -60,13 +60,16 @@ def _start(settings: Settings, workers: list[BaseProcess]) -> Connection:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     workers.append(context.Process(target=_serve, args=(theirs, settings)))
-    workers[-1].start()
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited, so it holds while importing
+    try:
+        workers[-1].start()
+    finally:
+        signal.signal(signal.SIGINT, handler)
     theirs.close()
     return ours
 
 
 def _serve(pipe: Connection, settings: Settings) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with contextlib.suppress(EOFError, OSError):  # the parent is gone
         while True:
             pipe.send(examine(pipe.recv(), settings, pipe.send))

@@ -1,9 +1,11 @@
 """Poses from whatever the user has: a video, a pose table or a recording."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from headcue.config.settings import Settings
+from headcue.errors import UserError
 from headcue.messages.pose import Poses
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
@@ -23,4 +25,19 @@ def read_poses(path: Path, settings: Settings) -> Iterator[Poses]:
     from headcue.offline.poses import create_engine, pose_pictures
 
     engine = create_engine(settings, tracker=settings.nod.input == "pose.tracker")
-    return (posed.poses for posed in pose_pictures(path, settings, engine))
+    return _unless_sparse((posed.poses for posed in pose_pictures(path, settings, engine)), path)
+
+
+def _unless_sparse(frames: Iterable[Poses], path: Path) -> Iterator[Poses]:
+    """A time-lapse would pass for a video of somebody who never nods."""
+    from headcue.nod.detector import MAX_GAP_S
+
+    last_s, least_s = -math.inf, math.inf
+    for poses in frames:
+        last_s, least_s = poses.time_s, min(least_s, poses.time_s - last_s)
+        yield poses
+    if MAX_GAP_S < least_s < math.inf:
+        raise UserError(
+            f"{path} has frames {least_s:.2g} s apart, too few to show a nod. "
+            "Give a video with 5 or more frames a second."
+        )
