@@ -73,6 +73,15 @@ def test_an_hour_of_stillness_leaves_the_network_alert():
     assert scorer.push(steps_deg)[:, 0, TRIGGER].max() > 1
 
 
+@both_detectors
+@pytest.mark.parametrize("rate_hz", [30, 60])
+@pytest.mark.parametrize("size_deg", [5, -14, 25, 40])
+def test_a_pose_that_jumps_for_one_frame_is_no_gesture(detector, rate_hz, size_deg):
+    t = times(8, rate_hz)
+    spikes = [size_deg * (np.arange(len(t)) == second * rate_hz) for second in (2, 5)]
+    assert kinds(frames(t, *spikes), detector=detector) == []
+
+
 def test_walking_is_no_gesture():
     t = times(30)
     assert kinds(frames(t, 1.5 * np.sin(np.pi * 1.8 * t), np.sin(2 * np.pi * 1.8 * t))) == []

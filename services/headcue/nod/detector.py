@@ -6,7 +6,8 @@ from headcue.messages.base import Origin
 from headcue.messages.gesture import FaceScores, Gesture, GestureEnded
 from headcue.messages.pose import Poses
 from headcue.nod.scorer import Model
-from headcue.nod.track import Change, Pose, Track
+from headcue.nod.track import Change, Track
+from headcue.nod.velocity import Pose
 
 MAX_GAP_S = 0.35
 """A face unseen for longer is lost. Longer bridges more dropped frames, by guessing."""

@@ -10,14 +10,12 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.messages.gesture import GestureKind
 from headcue.nod.episodes import Episodes, swings
+from headcue.nod.glitches import GlitchFilter
 from headcue.nod.scorer import AGE_S, CONFIDENCE, TRIGGER, Model
-from headcue.nod.velocity import KINDS, Resampler
+from headcue.nod.velocity import KINDS, Pose, Resampler
 
 MAX_AGE_S = 4.0
 """How long before its announcement a gesture may have begun. That much motion is kept."""
-
-Pose = tuple[float, float, float, float]
-"""time_s, yaw_deg, pitch_deg, roll_deg."""
 
 
 @dataclass
@@ -49,12 +47,13 @@ class Track:
         self.face_id = face_id
         self.last = first
         self.triggers = [0.0, 0.0]
+        self._glitches = GlitchFilter(first)
         self._resampler = Resampler(model.rate_hz, np.array(first))
         self._scorer = model.scorer(sensitivity)
         self._episodes = Episodes(model.rate_hz)
         self._memory = round(MAX_AGE_S * model.rate_hz)
         self._poses: list[Pose] = []
-        self._frames: list[int] = []
+        self._known: list[tuple[int, float]] = []  # the frame and time at which each was believed
         self._steps_deg = array("d")  # both axes in turn, from sample `_kept_from` on
         self._kept_from = 0
         self._open: dict[int, Episode] = {}
@@ -62,14 +61,15 @@ class Track:
 
     def add(self, frame: int, pose: Pose) -> None:
         self.last = pose
-        self._poses.append(pose)
-        self._frames.append(frame)
+        for believed in self._glitches.push(pose):
+            self._poses.append(believed)
+            self._known.append((frame, pose[0]))
 
     def advance(self) -> list[Change]:
         """Work through the poses added since the last call."""
         if not self._poses:
             return []
-        poses, frames, self._poses, self._frames = self._poses, self._frames, [], []
+        poses, known, self._poses, self._known = self._poses, self._known, [], []
         first = self._resampler.count
         steps_deg, rows = self._resampler.push(np.array(poses))
         if not len(rows):
@@ -79,14 +79,14 @@ class Track:
         self.triggers = scores[-1, :, TRIGGER].tolist()
         changes = []
         for index, axis, announced in self._episodes.push(scores).tolist():
-            row, sample = rows[index], first + index
+            (frame, now_s), sample = known[rows[index]], first + index
             if announced:
-                episode = self._begin(axis, sample, poses[row][0], scores[index, axis])
+                episode = self._begin(axis, sample, now_s, scores[index, axis])
             elif axis in self._open:
                 episode = self._end(axis, sample - self._episodes.patience)
             else:
                 continue
-            changes.append(Change(frames[row], bool(announced), episode))
+            changes.append(Change(frame, bool(announced), episode))
         self._forget()
         return changes
 

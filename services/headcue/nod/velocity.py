@@ -16,6 +16,9 @@ SLOPE_TAPS = 9
 _EARLY_S = 0.002
 """A pose this close before a sample's time gives that sample, which absorbs rounded times."""
 
+Pose = tuple[float, float, float, float]
+"""time_s, yaw_deg, pitch_deg, roll_deg."""
+
 
 class Resampler:
     """One head's turning, sampled at `rate_hz` from its first pose on."""

@@ -11,8 +11,8 @@ from headcue.errors import UserError
 from headcue.nod.detector import continues
 from headcue.nod.episodes import Episodes
 from headcue.nod.scorer import Model
-from headcue.nod.track import Pose, Track
-from headcue.nod.velocity import KINDS, Resampler
+from headcue.nod.track import Track
+from headcue.nod.velocity import KINDS, Pose, Resampler
 from headcue.offline.inputs import read_poses
 from headcue.offline.labels import Label, Labelled, check_labels, of_kind
 from headcue.offline.scoring import Event, Tally, spans, tally_announcements, tally_events
