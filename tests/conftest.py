@@ -6,6 +6,9 @@ from hypothesis import settings
 from support.needs import REFERENCE, need
 from support.stack import Stack
 
+# As the commands do, before numpy loads: with more threads, sums differ in their last digits.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
