@@ -20,14 +20,16 @@ MAX_FACE_PX = 90
 """A wider face is shrunk by a whole factor. More lowers jitter, and costs its square in time."""
 REACH_MM = 98.0
 """Of the pyramid, from the face's centre."""
-ITERATIONS = 12
-COARSE_ITERATIONS = 5
-"""At most. A face that is where it was expected needs two."""
+CLOSE_MISFIT = 0.22
+CLOSE_ITERATIONS = 12
+ITERATIONS = 4
+"""At most; a face that is where it was expected needs two. Only after a fit as close as the first
+figure is the next worth more care: otherwise the model's own error is the larger."""
 WORSE_MISFIT = 0.12
 """A fit this much worse than the last frame's may be a false one, so the coarse levels check it."""
 JOLT_MM = 2.0
 JOLT_MISFIT = 0.015
-"""The same, for a face that is this far from where it was expected."""
+"""The same, for a closely fitted face that is this far from where it was expected."""
 SEARCH_MISFIT = 0.4
 """A fit as bad as this may be far off, so a search comes first."""
 TURN_STIFFNESS = 2000.0
@@ -71,7 +73,7 @@ class Follower:
         fit = self._refine(pyramid[0], expected, prior, last)
         misfit = fit.cover.misfit
         jolted = math.dist(fit.parameters[9:11].tolist(), position_mm[:2].tolist()) > JOLT_MM
-        allowed = last.misfit + (JOLT_MISFIT if jolted else WORSE_MISFIT)
+        allowed = last.misfit + (JOLT_MISFIT if jolted and _was_close(last) else WORSE_MISFIT)
         if misfit < allowed or (fit.cover.covered and last.covered):
             return fit, pyramid
         if misfit > SEARCH_MISFIT:
@@ -80,23 +82,22 @@ class Follower:
         rough = prior
         for level in (2, 1):
             template = self.key.template(level)
-            rough = align(pyramid[level], template, rough, prior, self._coarse, COARSE_ITERATIONS)[
-                0
-            ]
+            rough = align(pyramid[level], template, rough, prior, self._coarse, ITERATIONS)[0]
         second = self._refine(pyramid[0], rough, prior, last)
         return second if second.cover.misfit < misfit - 0.01 else fit, pyramid
 
     def _refine(self, level: Level, start: Array, prior: Array, last: Cover) -> Fit:
         template = whole = self.key.template(0)
+        most = CLOSE_ITERATIONS if _was_close(last) else ITERATIONS
         if last.covered:
             # Find where the cover is now before it can pull: the head is probably where it was.
             unmoved = self._aligned(level, whole, start, prior, iterations=0).cover
             if unmoved.covered:
-                return self._aligned(level, _without(whole, unmoved), start, prior)
+                return self._aligned(level, _without(whole, unmoved), start, prior, most)
             template = _without(whole, last)
-        fit = self._aligned(level, template, start, prior)
+        fit = self._aligned(level, template, start, prior, most)
         if fit.cover.covered or (last.covered and fit.cover.clear_share > MIN_CLEAR_SHARE):
-            return self._aligned(level, _without(whole, fit.cover), start, prior)
+            return self._aligned(level, _without(whole, fit.cover), start, prior, most)
         return fit
 
     def _aligned(
@@ -105,10 +106,14 @@ class Follower:
         template: Template,
         start: Array,
         prior: Array,
-        iterations: int = ITERATIONS,
+        iterations: int,
     ) -> Fit:
         parameters, residuals, _ = align(level, template, start, prior, self._fine, iterations)
         return Fit(parameters, judge_cover(residuals, self.key.template(0).weights))
+
+
+def _was_close(cover: Cover) -> bool:
+    return cover.own_misfit < CLOSE_MISFIT
 
 
 def _stiffness(deformation: float) -> Array:
