@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from headcue.cli.app import Config, Hfov, Sets, app, settings_from
-from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity
+from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity, detector_flags
 from headcue.errors import UserError
 
 if TYPE_CHECKING:
@@ -47,12 +47,7 @@ def annotate(
     atexit.register(gc.freeze)
     from headcue.corpus.annotate import Corpus
 
-    flags = {
-        "nod.detector": detector and detector.value,
-        "nod.sensitivity": sensitivity,
-        "nod.model": model,
-        "camera.hfov_deg": hfov,
-    }
+    flags = detector_flags(detector, sensitivity, model) | {"camera.hfov_deg": hfov}
     corpus = Corpus(folder, output, settings_from(config, sets, flags))
     results = []
     with _progress(corpus.sizes) as report:

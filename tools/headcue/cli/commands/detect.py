@@ -21,6 +21,13 @@ Sensitivity = Annotated[float | None, typer.Option(help="From 0 to 1. By default
 ModelFile = Annotated[Path | None, typer.Option(help="A file from `headcue train gestures`.")]
 
 
+def detector_flags(
+    detector: DetectorChoice | None, sensitivity: float | None, model: Path | None
+) -> dict[str, object]:
+    name = detector and detector.value
+    return {"nod.detector": name, "nod.sensitivity": sensitivity, "nod.model": model}
+
+
 @app.command()
 def detect(
     source: Annotated[
@@ -43,11 +50,7 @@ def detect(
     from headcue.offline.gestures import detect_gestures
     from headcue.offline.inputs import read_poses
 
-    flags = {
-        "nod.detector": detector and detector.value,
-        "nod.sensitivity": sensitivity,
-        "nod.model": model,
-    }
+    flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
     poses = progress(read_poses(source, settings), source.name)
     if plot:

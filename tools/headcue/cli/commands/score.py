@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Sets, app, settings_from
-from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity
+from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity, detector_flags
 from headcue.errors import UserError
 
 CurveFile = Annotated[
@@ -43,11 +43,7 @@ def score(
     from headcue.training.gestures.corpus import read_recording
     from headcue.training.gestures.recipes import add_scores
 
-    flags = {
-        "nod.detector": detector and detector.value,
-        "nod.sensitivity": sensitivity,
-        "nod.model": model,
-    }
+    flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
     if plot:
         from headcue.offline.plot import check_picture_name
