@@ -19,10 +19,10 @@ from headcue.bench.accuracy import (
     run_engine,
     without_offset,
 )
+from headcue.bench.cost import times_cheaper
 from headcue.bench.facemesh import FaceMeshPeer
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.scan import ScanHead
-from headcue.bench.suites.pose_cpu import clips
 from headcue.config.settings import Settings
 from headcue.config.tracker import TrackerSettings
 from headcue.geometry.angles import angle_between_deg, head_angles
@@ -47,7 +47,7 @@ def run(bench: Bench) -> Iterator[Figure]:
         ):
             yield from _following(title, _track(clip, settings), peer.run(clip.frames), true)
         yield from _steadiness(peer, scan)
-        yield from _cost(bench, peer)
+        yield from times_cheaper(bench, peer, _track, repeats=2)
     yield _drift("BIWI sequence 19, inpainted", biwi)
     yield _drift("a person talking", load_clip(bench.data("videos/grid/lbbc2a.mpg")))
     yield _drift("strong expressions", load_clip(bench.data("videos/other/d6.mp4"), 300))
@@ -99,16 +99,6 @@ def _steadiness(peer: FaceMeshPeer, scan: ScanHead) -> Iterator[Figure]:
             _track(clip).angles_deg[:, 1], clip.times_s, 2, rate_hz
         )
         yield Figure(f"A 2° nod at {rate_hz} Hz: kept", gain, beside=f"lag {lag_ms:.1f} ms")
-
-
-def _cost(bench: Bench, peer: FaceMeshPeer) -> Iterator[Figure]:
-    """Whole clips, every initialization included. The cheaper of two runs counts."""
-    for name, clip, _ in clips(bench):
-        runs = [(_track(clip), peer.run(clip.frames)) for _ in range(2)]
-        ours, theirs = (min(one.cpu_ms for one in side) for side in zip(*runs, strict=True))
-        found = " and ".join(f"{one.found_share:.0%}" for one in runs[0])
-        beside = f"{ours:.2f} ms and {theirs:.2f} ms; a face in {found} of {len(clip.frames)}"
-        yield Figure(f"Times cheaper: {name}", theirs / ours, "×", None, 3, beside)
 
 
 def _drift(title: str, clip: Clip) -> Figure:
