@@ -12,6 +12,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.face.fit import HeadPose
 from headcue.pose.mesh.cover import Cover
+from headcue.pose.mesh.motion import off_frontal_deg
 
 NETWORK_SD_DEG = 1.8
 NETWORK_SD_GROWTH = 0.07
@@ -63,12 +64,6 @@ class Fusion:
             self._unshown_deg *= kept
             rotation = _turned(rotation, -self._unshown_turn)
         return HeadPose(rotation, estimate.position_mm - self._unshown_mm)
-
-
-def off_frontal_deg(pose: HeadPose) -> float:
-    """The angle between where the face points and the camera."""
-    cosine = pose.rotation[:, 2] @ pose.position_mm / math.hypot(*pose.position_mm)
-    return math.degrees(math.acos(max(-1, min(cosine, 1))))
 
 
 def _network_sd_deg(seen: HeadPose) -> float:

@@ -1,4 +1,4 @@
-"""How far a head has moved between two poses."""
+"""How far a head has moved between two poses, and from which side it is seen."""
 
 import math
 from typing import NamedTuple
@@ -35,6 +35,11 @@ def motion_between(before: HeadPose, after: HeadPose) -> Motion:
         math.dist(before.position_mm[:2].tolist(), after.position_mm[:2].tolist()),
         math.degrees(math.dist(_aspect(before), _aspect(after))),
     )
+
+
+def off_frontal_deg(pose: HeadPose) -> float:
+    """The angle between where the face points and the camera."""
+    return math.degrees(math.acos(max(-1, min(_aspect(pose)[2], 1))))
 
 
 def _aspect(pose: HeadPose) -> list[float]:

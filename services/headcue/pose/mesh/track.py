@@ -16,9 +16,9 @@ from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.cover import Cover
 from headcue.pose.mesh.follower import Fit, Follower, pyramid_at, shrink_factor
-from headcue.pose.mesh.fusion import Fusion, off_frontal_deg
+from headcue.pose.mesh.fusion import Fusion
 from headcue.pose.mesh.keyframe import KeyFrame
-from headcue.pose.mesh.motion import motion_between
+from headcue.pose.mesh.motion import motion_between, off_frontal_deg
 from headcue.pose.mesh.schedule import Schedule
 from headcue.pose.mesh.sites import SPREADS, sites
 
