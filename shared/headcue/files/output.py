@@ -11,7 +11,7 @@ from typing import TextIO
 from headcue.errors import UserError
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def write_table(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write a CSV file, a row at a time. None is an empty cell."""
-    if path.suffix.lower() not in _TABLE_SUFFIXES and _holds_data(path):
+    if path.suffix.lower() not in {"", *TABLE_SUFFIXES} and _holds_data(path):
         raise UserError(f"{path} exists, and a table would replace it. End the name in .csv.")
     with (
         whole_file(path, inputs) as draft,

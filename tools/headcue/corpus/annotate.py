@@ -14,9 +14,8 @@ from headcue.corpus.folder import find_inputs, videos_by_input
 from headcue.corpus.local import Report, examine_here
 from headcue.corpus.results import RECEIPTS, Place, Receipt, assign_places, digest, relative
 from headcue.errors import UserError
-from headcue.files.output import write_rows
+from headcue.files.output import TABLE_SUFFIXES, write_rows
 from headcue.messages.gesture import GESTURE_COLUMNS
-from headcue.offline.inputs import TABLE_SUFFIXES
 from headcue.offline.labels import Label
 
 

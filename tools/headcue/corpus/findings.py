@@ -8,9 +8,10 @@ from typing import Any
 
 from headcue.config.settings import Settings
 from headcue.errors import UserError
+from headcue.files.output import TABLE_SUFFIXES
 from headcue.messages.gesture import GESTURE_COLUMNS
 from headcue.messages.pose import Poses
-from headcue.offline.inputs import TABLE_SUFFIXES, read_poses
+from headcue.offline.inputs import read_poses
 
 REPORT_FRAMES = 256
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from headcue.corpus.results import RECEIPTS, written_files
 from headcue.errors import UserError
-from headcue.offline.inputs import TABLE_SUFFIXES
+from headcue.files.output import TABLE_SUFFIXES
 
 VIDEO_SUFFIXES = {
     ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".m2v", ".vob", ".ts",

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from headcue.config.settings import Settings
 from headcue.errors import UserError
+from headcue.files.output import TABLE_SUFFIXES
 from headcue.messages.pose import Poses
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 RECORDING_SUFFIX = ".mcap"
 
 
