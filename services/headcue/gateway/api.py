@@ -4,9 +4,9 @@ import asyncio
 import inspect
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import Body, Depends, FastAPI, Header, Query, Request, Response, WebSocket
+from fastapi import Depends, FastAPI, Header, Query, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.requests import HTTPConnection
 from fastapi.responses import FileResponse, JSONResponse
@@ -15,16 +15,15 @@ from pydantic import AfterValidator
 
 from headcue.client import Answer
 from headcue.gateway import queries, streams
-from headcue.gateway.commands import Commands, RobotOptions, explain
+from headcue.gateway.command_routes import add_command_routes
+from headcue.gateway.commands import Commands, explain
 from headcue.gateway.guard import STATIC
 from headcue.gateway.hub import Hub
 from headcue.gateway.messages import FaceEvent, Gap, HealthReport, Past, RefusedError, Sight
 from headcue.gateway.pictures import Pictures
-from headcue.messages import panorama, robot
 from headcue.messages.base import Record
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.pose import Poses
-from headcue.messages.topics import PANORAMA_COMMAND, ROBOT_COMMAND
 
 DASHBOARD = Path(__file__).parent / "dashboard"
 MAX_WAIT_S = 300
@@ -79,7 +78,7 @@ def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
     app.add_exception_handler(RequestValidationError, _refuse)
     _add_streams(app, hub, commands, pictures)
     _add_queries(app, hub)
-    _add_commands(app, commands)
+    add_command_routes(app, commands)
 
     app.add_route("/", lambda _: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
     app.mount(STATIC.rstrip("/"), StaticFiles(directory=DASHBOARD))
@@ -169,22 +168,3 @@ def _add_queries(app: FastAPI, hub: Hub) -> None:
         report = hub.health()
         response.status_code = 200 if report.healthy else 503
         return report
-
-
-def _add_commands(app: FastAPI, commands: Commands) -> None:
-    @app.post("/robot/{action}", response_model=robot.RobotState, response_model_exclude_none=True)
-    async def command_robot(
-        action: robot.Action,
-        options: Annotated[RobotOptions | None, Body()] = None,
-    ) -> Any:
-        """Set the mode, gesture, look somewhere or stop. Gives the state that confirms it."""
-        return await commands.give(ROBOT_COMMAND.name, action, dict(options or {}))
-
-    @app.post(
-        "/panorama/{action}",
-        response_model=panorama.PanoramaState,
-        response_model_exclude_none=True,
-    )
-    async def command_panorama(action: panorama.Action) -> Any:
-        """`save` answers when the picture is stitched, with its path in `saved`."""
-        return await commands.give(PANORAMA_COMMAND.name, action, {})
