@@ -20,8 +20,12 @@ from support.stack import wait_until
 FLOWING, SILENT = Flow(count=9, rate_hz=30, idle_s=0), Flow(count=9, rate_hz=0, idle_s=5)
 
 
-def beat(source, hears=None, says=None, **fields):
-    flows = {"inputs": hears or {}, "outputs": says or {}, "needs": list(hears or ())}
+def beat(source, subscribes=None, publishes=None, **fields):
+    flows = {
+        "inputs": subscribes or {},
+        "outputs": publishes or {},
+        "needs": list(subscribes or ()),
+    }
     return Heartbeat(stamp=0, pid=1, source=source, run=source, **flows, **fields)
 
 
@@ -54,21 +58,23 @@ def test_status_names_the_starved_stage_and_the_health_file_follows_the_data(sta
 def test_the_fault_furthest_upstream_is_named():
     nod = beat("nod", {"pose.landmarks": SILENT}, {"gesture.nod": SILENT})
     pose = beat("pose", {"camera.frame": SILENT}, {"pose.landmarks": SILENT})
-    grabber = beat("grabber", says={"camera.frame": SILENT}, trouble="No camera.")
+    grabber = beat("grabber", publishes={"camera.frame": SILENT}, trouble="No camera.")
     assert judged(nod, pose).startswith("pose is starved: it gets no camera.frame, as grabber is")
     assert judged(nod, pose, grabber) == "grabber is in trouble: No camera."
 
 
 def test_idle_services_are_not_called_flowing():
-    assert "Is nod running?" in judged(beat("pose", says={"pose.landmarks": SILENT}, idle=True))
+    assert "Is nod running?" in judged(
+        beat("pose", publishes={"pose.landmarks": SILENT}, idle=True)
+    )
     pose = beat("pose", {"camera.frame": FLOWING}, {"pose.landmarks": FLOWING})
     assert judged(pose, beat("tracker", idle=True)) == "Data is flowing."
 
 
 def test_a_grabber_that_hangs_on_its_camera_is_not_healthy():
-    assert is_flowing(beat("grabber", says={"camera.frame": FLOWING}))
-    assert is_flowing(beat("grabber", says={"camera.frame": SILENT}, idle=True))
-    assert not is_flowing(beat("grabber", says={"camera.frame": SILENT}))
+    assert is_flowing(beat("grabber", publishes={"camera.frame": FLOWING}))
+    assert is_flowing(beat("grabber", publishes={"camera.frame": SILENT}, idle=True))
+    assert not is_flowing(beat("grabber", publishes={"camera.frame": SILENT}))
 
 
 def test_status_with_nothing_running_says_how_to_start(stack):

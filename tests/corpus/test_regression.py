@@ -51,7 +51,7 @@ def rerun(name, recorded, folder):
         while service.tick_s and name != "nod" and tick_s <= heard_s:
             said += service.tick(Now(tick_s, tick_s))
             tick_s += service.tick_s
-        if topic in service.hears:
+        if topic in service.subscribes:
             said += service.handle(topic, message)
     return said + list(service.close())
 

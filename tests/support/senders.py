@@ -19,7 +19,7 @@ def nod(number):
 class Nods(Service):
     """Numbers its nods from 0. It begins when somebody listens, and goes on through outages."""
 
-    says = (GESTURE_NOD,)
+    publishes = (GESTURE_NOD,)
 
     def __init__(self, count, tick_s=0.01):
         self.count, self.tick_s, self.sent = int(count), float(tick_s), 0
@@ -31,7 +31,7 @@ class Nods(Service):
 
 
 class NodsAndFrames(Nods):
-    says = (GESTURE_NOD, CAMERA_FRAME)
+    publishes = (GESTURE_NOD, CAMERA_FRAME)
 
     def tick(self, now):
         yield from super().tick(now)

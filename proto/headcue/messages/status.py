@@ -30,8 +30,8 @@ class Heartbeat(Message):
     needs: list[str] = []  # noqa: RUF012
     """The input topics without which it can do nothing."""
     inputs: dict[str, Flow]
-    """What it hears, by topic."""
+    """What it subscribes to, by topic."""
     outputs: dict[str, Flow]
-    """What it says, by topic."""
+    """What it publishes, by topic."""
     malformed: Whole = 0
     """Messages that it refused."""

@@ -1,4 +1,4 @@
-"""The actuator. It hears nods, poses and commands, moves a robot's head, and says where that is.
+"""Subscribes to nods, poses and commands, moves a robot's head, and publishes its state.
 
 Messages are acted on at the next tick, which knows the time and so their age.
 """
@@ -51,13 +51,13 @@ FIXED_CAMERA = "The camera does not move with the head. Set actuator.camera_in_h
 
 
 class Actuator(Service):
-    says = (ROBOT_STATE, ROBOT_FRAME)
+    publishes = (ROBOT_STATE, ROBOT_FRAME)
     tick_s = TICK_S
 
     def __init__(self, settings: Settings, profile: Profile, link: Link) -> None:
         self._settings, self.profile = settings.actuator, profile
         self.needs = (TOPICS[self._settings.input],)
-        self.hears = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
+        self.subscribes = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
         self._behaviour = Behaviour(self._settings, profile)
         self.link = link
         self._head = Head(link, self._behaviour, profile, Latch(self._settings))

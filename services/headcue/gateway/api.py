@@ -117,7 +117,7 @@ def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures)
     async def socket(
         socket: WebSocket, topics: Topics = None, last_event_id: LastId = None
     ) -> None:
-        with hub.seat(), hub.listen(hub.topics_named(topics), last_event_id) as listener:
+        with hub.client_slot(), hub.listen(hub.topics_named(topics), last_event_id) as listener:
             await streams.converse(socket, listener, commands)
 
     @app.get(
@@ -127,7 +127,7 @@ def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures)
     )
     async def picture(topic: str) -> Response:
         """The newest `camera.frame`, `robot.frame` or `panorama.preview`."""
-        with hub.seat(), pictures.watch(topic) as channel:
+        with hub.client_slot(), pictures.watch(topic) as channel:
             try:
                 newest = await asyncio.wait_for(channel.next(), PICTURE_WAIT_S)
             except TimeoutError:
@@ -136,7 +136,7 @@ def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures)
 
     @app.websocket("/pictures/{topic}")
     async def viewer(socket: WebSocket, topic: str) -> None:
-        with hub.seat(), pictures.watch(topic) as channel:
+        with hub.client_slot(), pictures.watch(topic) as channel:
             await streams.show(socket, channel)
 
 

@@ -75,7 +75,7 @@ class Hub:
             yield listener
 
     @contextlib.contextmanager
-    def seat(self) -> Iterator[None]:
+    def client_slot(self) -> Iterator[None]:
         """One of the limited places for a stream or a wait."""
         limit = self.settings.gateway.max_clients
         if self._clients >= limit:

@@ -51,7 +51,7 @@ async def past(
 async def answer(hub: Hub, timeout_s: float, since: float | None, face_id: int | None) -> Answer:
     question, deadline_s = Question(now(), since, face_id), time.monotonic() + timeout_s
     topics = {GESTURE_NOD.name, GESTURE_SHAKE.name, hub.settings.gateway.input}
-    with hub.seat(), hub.listen(topics) as listener:
+    with hub.client_slot(), hub.listen(topics) as listener:
         items = [item for item in hub.journal.events if since is not None]
         while True:
             for item in items:

@@ -30,7 +30,7 @@ class EventStream(StreamingResponse):
 
     def __init__(self, hub: Hub, topics: str | None, last_id: str | None, status_code: int = 200):
         with contextlib.ExitStack() as held:
-            held.enter_context(hub.seat())
+            held.enter_context(hub.client_slot())
             listener = held.enter_context(hub.listen(hub.topics_named(topics), last_id))
             self._held = held.pop_all()
         super().__init__(_lines(hub.journal, listener), status_code, {"x-accel-buffering": "no"})

@@ -1,4 +1,4 @@
-"""Hears nothing. Says `camera.frame`, or `robot.frame` for a camera on the robot."""
+"""Publishes `camera.frame`, or `robot.frame` for a camera on the robot."""
 
 import time
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class Grabber(Service):
 
     def __init__(self, source: Source, settings: CameraSettings):
         self._source, self._settings = source, settings
-        self.says = (TOPICS[settings.topic],)
+        self.publishes = (TOPICS[settings.topic],)
 
     def tick(self, now: Now) -> Iterable[Out]:
         source, settings = self._source, self._settings
@@ -43,7 +43,7 @@ class Grabber(Service):
                 hfov_deg=settings.hfov_deg,
                 origin="demo" if settings.kind == "demo" else "live",
             )
-            yield self.says[0], frame
+            yield self.publishes[0], frame
         self.skipped, self.trouble, self.finished = source.skipped, source.trouble, source.finished
 
     def close(self) -> Iterable[Out]:

@@ -1,4 +1,4 @@
-"""Hears poses and `robot.state`. Says the three gesture topics and `detector.scores`."""
+"""Subscribes to poses and `robot.state`. Publishes the gesture topics and `detector.scores`."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,12 +18,12 @@ SILENCE_S = 1.0
 
 
 class NodService(Service):
-    says = (*topics.GESTURES, topics.DETECTOR_SCORES)
+    publishes = (*topics.GESTURES, topics.DETECTOR_SCORES)
     tick_s = 0.25
 
     def __init__(self, input_topic: Topic[Any], detector: Detector) -> None:
         self.needs = (input_topic,)
-        self.hears = (input_topic, topics.ROBOT_STATE)
+        self.subscribes = (input_topic, topics.ROBOT_STATE)
         self._detector = detector
         self._own_motion = OwnMotion()
         self._silent_since_s: float | None = None

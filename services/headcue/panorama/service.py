@@ -1,8 +1,8 @@
 """The panorama service.
 
-It hears `panorama.command`, and while it collects, `robot.frame` and `robot.state`. It says
-`panorama.state` and `panorama.preview`. Until it is started it subscribes to no pictures, stores
-nothing and does not load OpenCV.
+It subscribes to `panorama.command`, and while it collects, `robot.frame` and `robot.state`. It
+publishes `panorama.state` and `panorama.preview`. Until it is started it subscribes to no
+pictures, stores nothing and does not load OpenCV.
 """
 
 import math
@@ -41,9 +41,9 @@ class _Order(NamedTuple):
 
 
 class Panorama(Service):
-    hears = (topics.PANORAMA_COMMAND, topics.ROBOT_STATE, topics.ROBOT_FRAME)
+    subscribes = (topics.PANORAMA_COMMAND, topics.ROBOT_STATE, topics.ROBOT_FRAME)
     needs = (topics.ROBOT_STATE, topics.ROBOT_FRAME)
-    says = (topics.PANORAMA_STATE, topics.PANORAMA_PREVIEW)
+    publishes = (topics.PANORAMA_STATE, topics.PANORAMA_PREVIEW)
     tick_s = 0.125
 
     def __init__(self, settings: PanoramaSettings) -> None:

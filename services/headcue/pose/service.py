@@ -1,4 +1,4 @@
-"""Hears `camera.frame`. Says `pose.landmarks`, and `face.points` if anybody subscribes."""
+"""Subscribes to `camera.frame`. Publishes `pose.landmarks`, and `face.points` on demand."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -16,8 +16,8 @@ from headcue.pose.estimator import create_engine
 
 
 class PoseService(Service):
-    hears = needs = (CAMERA_FRAME,)
-    says = (POSE_LANDMARKS, FACE_POINTS)
+    subscribes = needs = (CAMERA_FRAME,)
+    publishes = (POSE_LANDMARKS, FACE_POINTS)
     on_demand = True
 
     def __init__(self, engine: Engine):

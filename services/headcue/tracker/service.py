@@ -1,4 +1,4 @@
-"""Hears `camera.frame`. Says `pose.tracker`, while anybody subscribes."""
+"""Subscribes to `camera.frame`. Publishes `pose.tracker`, while anybody subscribes."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class TrackerService(Service):
     """Most runs never want it, so it loads OpenCV, numba and its models with the first frame."""
 
-    hears = needs = (CAMERA_FRAME,)
-    says = (POSE_TRACKER,)
+    subscribes = needs = (CAMERA_FRAME,)
+    publishes = (POSE_TRACKER,)
     on_demand = True
 
     def __init__(self, settings: Settings, engine: "Engine | None"):

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import zmq
 
+from headcue.bus.election import LeaderElection
 from headcue.bus.health import is_flowing
 from headcue.bus.publisher import Publisher
-from headcue.bus.seat import Seat
 from headcue.bus.service import Now, Out, Service
 from headcue.bus.sockets import Context
 from headcue.bus.subscriber import Subscriber
@@ -51,12 +51,12 @@ class Runner:
         self._watchdog_s = watchdog_s
         self._service, self._bus, self._health_file = service, bus, health_file
         self._context: Context = zmq.Context()
-        lanes = [topic.lane for topic in (*service.says, HEARTBEAT)]
+        lanes = [topic.lane for topic in (*service.publishes, HEARTBEAT)]
         self._publisher = Publisher(self._context, bus, name, lanes)
-        self._subscriber = Subscriber(self._context, bus, service.hears)
-        own = sorted(topic.name for topic in service.says if topic.sender != "anyone")
+        self._subscriber = Subscriber(self._context, bus, service.subscribes)
+        own = sorted(topic.name for topic in service.publishes if topic.sender != "anyone")
         job = ",".join([name, *own]) if own else None
-        self._seat = Seat(self._context, bus, job, self._publisher.run)
+        self._election = LeaderElection(self._context, bus, job, self._publisher.run)
         self._demand: tuple[bool, bool] | None = None
         service.wanted = self._publisher.wanted
         self._follow_demand()
@@ -81,21 +81,21 @@ class Runner:
             finally:
                 self._subscriber.close()
                 self._publisher.close()
-                self._seat.close()
+                self._election.close()
                 self._context.term()
 
     def _loop(self, stop_fds: set[int]) -> None:
-        seat, senders = self._seat, self._publisher.sockets.values()
+        election, senders = self._election, self._publisher.sockets.values()
         receivers = self._subscriber.sockets.values()
         poller = zmq.Poller()
-        for source in (*senders, seat.socket, *stop_fds):
+        for source in (*senders, election.socket, *stop_fds):
             poller.register(source, zmq.POLLIN)
         while not self._service.finished:
-            due_s = min(self._tick_due_s if seat.held else seat.due_s, self._beat_due_s)
+            due_s = min(self._tick_due_s if election.leading else election.due_s, self._beat_due_s)
             wait_ms = max(0, math.ceil(1000 * (due_s - time.monotonic())))
             ready = {source for source, _ in poller.poll(wait_ms)}
-            if seat.socket in ready or not seat.held:
-                self._mind_seat(poller)
+            if election.socket in ready or not election.leading:
+                self._follow_election(poller)
             if not ready.isdisjoint(senders):
                 self._note_subscribers()
             if not ready.isdisjoint(receivers):
@@ -106,14 +106,14 @@ class Runner:
             self._follow_demand()
             self._beat()
 
-    def _mind_seat(self, poller: zmq.Poller) -> None:
+    def _follow_election(self, poller: zmq.Poller) -> None:
         """Messages wait unread until it is known whether this copy is to work."""
-        seat, was_held = self._seat, self._seat.held
-        seat.update(time.monotonic())
-        if seat.held or seat.contested:
+        election, was_leading = self._election, self._election.leading
+        election.update(time.monotonic())
+        if election.leading or election.contested:
             for socket in self._subscriber.sockets.values():
                 poller.register(socket, zmq.POLLIN)
-        if seat.held and not was_held:
+        if election.leading and not was_leading:
             self._beat_due_s = 0.0
 
     def _note_subscribers(self) -> None:
@@ -125,22 +125,22 @@ class Runner:
 
     def _follow_demand(self) -> None:
         service = self._service
-        if (demand := (self._seat.contested, service.resting())) != self._demand:
+        if (demand := (self._election.contested, service.resting())) != self._demand:
             standing_by, resting = self._demand = demand
-            unheard = service.hears if standing_by else service.needs if resting else ()
-            self._subscriber.listen_to(set(service.hears) - set(unheard))
+            unheard = service.subscribes if standing_by else service.needs if resting else ()
+            self._subscriber.listen_to(set(service.subscribes) - set(unheard))
 
     def _hear(self) -> None:
         for topic, message in self._subscriber.take():
             try:
-                if self._seat.held:
+                if self._election.leading:
                     self._send(self._service.handle(topic, message))
             except MalformedMessageError as error:
                 self._subscriber.refuse(error)
 
     def _tick(self) -> None:
         service, now_s = self._service, time.monotonic()
-        if self._seat.held and service.tick_s is not None and now_s >= self._tick_due_s:
+        if self._election.leading and service.tick_s is not None and now_s >= self._tick_due_s:
             on_time_s = self._tick_due_s + service.tick_s
             self._tick_due_s = on_time_s if on_time_s > now_s else now_s + service.tick_s
             self._send(service.tick(Now(time.time(), now_s)))
@@ -155,24 +155,24 @@ class Runner:
         self._beat_due_s = now_s + BEAT_S
         if self._watchdog_s:
             faulthandler.dump_traceback_later(self._watchdog_s, exit=True)
-        if self._seat.held or self._seat.contested:
+        if self._election.leading or self._election.contested:
             self._recap()
             beat = self._heartbeat()
             self._publisher.send(HEARTBEAT, beat)
-            if self._health_file and self._seat.connected and is_flowing(beat):
+            if self._health_file and self._election.connected and is_flowing(beat):
                 with contextlib.suppress(OSError):  # an untouched file says "unhealthy"
                     self._health_file.touch()
 
     def _present_trouble(self, now_s: float) -> str | None:
-        if self._seat.connected:
+        if self._election.connected:
             self._connected_s = now_s
         elif now_s - self._connected_s > NO_BROKER_S:
             key = ", and that the key is still allowed" if self._bus.key else ""
             return f"No broker answers at {self._bus.host}. Check bus.host and the ports{key}."
-        return STANDING_BY if self._seat.contested else self._service.trouble
+        return STANDING_BY if self._election.contested else self._service.trouble
 
     def _recap(self) -> None:
-        if self._seat.held and any(topic in GESTURES for topic in self._service.says):
+        if self._election.leading and any(topic in GESTURES for topic in self._service.publishes):
             self._publisher.send(RECAP, self._publisher.recap())
 
     def _send(self, messages: Iterable[Out]) -> None:
@@ -181,7 +181,9 @@ class Runner:
 
     def _heartbeat(self) -> Heartbeat:
         service, resting = self._service, self._service.resting()
-        outputs = {topic.name: self._publisher.meters[topic.name].flow() for topic in service.says}
+        outputs = {
+            topic.name: self._publisher.meters[topic.name].flow() for topic in service.publishes
+        }
         for flow in outputs.values():
             flow.dropped = service.skipped
         return Heartbeat(
@@ -190,7 +192,7 @@ class Runner:
             idle=resting and service.on_demand,
             trouble=self._trouble,
             needs=[topic.name for topic in service.needs if not resting],
-            inputs={t.name: self._subscriber.meters[t.name].flow() for t in service.hears},
+            inputs={t.name: self._subscriber.meters[t.name].flow() for t in service.subscribes},
             outputs=outputs,
             malformed=self._subscriber.malformed,
         )

@@ -19,15 +19,15 @@ class Now(NamedTuple):
 class Service:
     """`headcue.NAME.service.create(settings)` returns one, ready to work."""
 
-    hears: Sequence[Topic[Any]] = ()
+    subscribes: Sequence[Topic[Any]] = ()
     """On the frames lane, a service gets only the newest message of each topic."""
     needs: Sequence[Topic[Any]] = ()
-    """Those of `hears` whose silence starves it. `headcue status` names them."""
-    says: Sequence[Topic[Any]] = ()
+    """Those of `subscribes` whose silence starves it. `headcue status` names them."""
+    publishes: Sequence[Topic[Any]] = ()
     tick_s: float | None = None
     """How often `tick` is called, if at all."""
     on_demand = False
-    """If so, it hears nothing while nobody subscribes to what it says."""
+    """If so, it drops its subscriptions while nobody subscribes to what it publishes."""
 
     wanted: Set[str] = frozenset(TOPICS)
     """Set by the runner: the topics that have a subscriber. Skip the work behind the others."""
@@ -40,10 +40,10 @@ class Service:
 
     def resting(self) -> bool:
         """While this holds, the runner drops the subscriptions that `needs` names."""
-        return self.on_demand and not any(topic.name in self.wanted for topic in self.says)
+        return self.on_demand and not any(topic.name in self.wanted for topic in self.publishes)
 
     def handle(self, topic: Topic[Any], message: Any) -> Iterable[Out]:
-        """React to a validated message of one of the topics in `hears`."""
+        """React to a validated message of one of the topics in `subscribes`."""
         return ()
 
     def tick(self, now: Now) -> Iterable[Out]:

@@ -20,7 +20,7 @@ TAKE_OVER_S = 1.0
 """A rival must be gone this long. After a broker's restart, it may merely be slower to return."""
 
 
-class Seat:
+class LeaderElection:
     def __init__(self, context: Context, bus: BusSettings, job: str | None, run: str):
         """Any number of copies may work if `job` is None."""
         self.socket = connect(context, zmq.XPUB, "frames", bus)
@@ -29,7 +29,7 @@ class Seat:
         self._job = CLAIM + f"{job or run} ".encode()
         self._claim = self._job + f"{time.time():020.6f} {run}".encode()
         self._seen: set[bytes] = set()
-        self.held = False
+        self.leading = False
         self.contested = False
         """It stands by for another copy."""
         self.due_s = math.inf
@@ -42,10 +42,10 @@ class Seat:
     def update(self, steady_s: float) -> None:
         follow_subscriptions(self.socket, self._seen)
         rivals = [c for c in self._seen if c.startswith(self._job) and c != self._claim]
-        if self.held:
+        if self.leading:
             if not any(rival < self._claim for rival in rivals):
                 return
-            self.held = False  # both claimed at once: the one that started first stays
+            self.leading = False  # both claimed at once: the one that started first stays
             self._claimant.unsubscribe(self._claim)
         if rivals:
             self.contested, self.due_s = True, math.inf
@@ -54,7 +54,7 @@ class Seat:
         elif self.due_s == math.inf:
             self.due_s = steady_s + (TAKE_OVER_S if self.contested else SETTLE_S)
         elif steady_s >= self.due_s:
-            self.held, self.contested, self.due_s = True, False, math.inf
+            self.leading, self.contested, self.due_s = True, False, math.inf
             self._claimant.subscribe(self._claim)
 
     def close(self) -> None:
