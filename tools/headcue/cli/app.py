@@ -47,6 +47,9 @@ Sets = Annotated[
 ]
 Hfov = Annotated[float | None, typer.Option(metavar="DEG", help="The camera's field of view.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that is no earlier output of this kind.")
+]
 
 
 def settings_from(
