@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+DATA ?= ../shared/data
+FACEMESH_PYTHON ?= .venv-facemesh/bin/python
 
-.PHONY: demo test test-all lint docs
+.PHONY: demo test test-all lint docs bench
 
 demo: $(VENV)/.installed
 	$(BIN)/headcue demo $(ARGS)
@@ -20,6 +22,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The figures in the manual. ARGS names the suites; by default, all run.
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m headcue.bench --data "$(DATA)" --facemesh-python "$(FACEMESH_PYTHON)" $(ARGS)
 
 # The JSON Schemas, and the tables in the manual that follow from the code.
 docs: $(VENV)/.installed

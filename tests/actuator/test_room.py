@@ -6,8 +6,8 @@ from headcue.errors import UserError
 from headcue.geometry.angles import robot_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.frames import to_image
-from headcue.media.room import Room
 from headcue.messages.topics import ROBOT_FRAME, ROBOT_STATE
+from headcue.synthetic.room import Room
 from support.robot import Stage
 
 

@@ -9,7 +9,7 @@ import cv2
 import pytest
 
 from headcue.bus.keys import KeyFolder
-from headcue.face.person import SyntheticPerson
+from headcue.synthetic.person import SyntheticPerson
 from support import senders
 from support.command import HEADCUE
 from support.link import HERE, Link, reaches_out

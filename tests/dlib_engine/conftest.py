@@ -3,7 +3,7 @@ import importlib.util
 import pytest
 
 from headcue.config.pose import PoseSettings
-from headcue.face.person import SyntheticPerson
+from headcue.synthetic.person import SyntheticPerson
 from support.needs import need
 
 

@@ -9,9 +9,9 @@ from headcue.bench.figures import Bench
 from headcue.bench.suites import dlib as suite
 from headcue.config.pose import PoseSettings
 from headcue.errors import UserError
-from headcue.face.person import VGA, backdrop, pose_on_neck
 from headcue.pose import PoseEstimator
 from headcue.pose.dlib_engine.svr import PoseSvr
+from headcue.synthetic.person import VGA, backdrop, pose_on_neck
 from support.command import refusal, succeeds
 
 LEFT, RIGHT = (-170, 0, 650), (170, 0, 560)

@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 from headcue.config.pose import PoseSettings
 from headcue.config.settings import load_settings
 from headcue.errors import UserError
-from headcue.face.person import backdrop, pose_on_neck
 from headcue.geometry.camera import Camera
 from headcue.pose import PoseEstimator
+from headcue.synthetic.person import backdrop, pose_on_neck
 from headcue.training.svr.samples import Samples
 from headcue.training.svr.search import evenly_spread, train_svr
 from headcue.training.svr.sources import list_pictures

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from headcue.face.performance import ACTS, LENGTH_S, angles_at
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.nod import storage
 from headcue.nod.learned import RATE_HZ
 from headcue.nod.scorer import TRIGGER
 from headcue.offline.labels import read_labels
 from headcue.offline.pose_table import read_pose_table
+from headcue.synthetic.demo import ACTS, LENGTH_S, angles_at
 from support.motion import conversation, detected, frames, kinds, moving, settings, swinging, times
 
 both_detectors = pytest.mark.parametrize("detector", ["learned", "dtw"])

@@ -4,7 +4,7 @@ import pytest
 
 from headcue.bench.sweeps import Webcam, write_sweep
 from headcue.geometry.camera import Camera
-from headcue.media.room import Room
+from headcue.synthetic.room import Room
 
 
 @pytest.fixture(scope="package")

@@ -16,9 +16,9 @@ from headcue.bench.sweeps import (
 )
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
-from headcue.media.room import Room
 from headcue.panorama import render
 from headcue.panorama.stitch import stitch
+from headcue.synthetic.room import Room
 from support.command import succeeds
 
 

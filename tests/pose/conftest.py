@@ -1,7 +1,7 @@
 import pytest
 
 from headcue.bench.scan import ScanHead
-from headcue.face.person import SyntheticPerson
+from headcue.synthetic.person import SyntheticPerson
 
 
 @pytest.fixture(scope="session")

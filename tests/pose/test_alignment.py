@@ -4,7 +4,8 @@ import pytest
 from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
-from headcue.face.alignment import (
+from headcue.face.alignment.pyramid import Pyramid
+from headcue.face.alignment.solver import (
     POSE,
     Template,
     align,
@@ -14,10 +15,9 @@ from headcue.face.alignment import (
     to_pose,
 )
 from headcue.face.average import average_face
-from headcue.face.person import VGA, SyntheticPerson, pose_on_neck
-from headcue.face.pyramid import Pyramid
-from headcue.face.raster import rasterize
 from headcue.geometry.angles import angle_between_deg
+from headcue.geometry.raster import rasterize
+from headcue.synthetic.person import VGA, SyntheticPerson, pose_on_neck
 
 LIT = np.array([0.0, 1.0, 0.0])  # no smile, a gain of one, no bias
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from headcue.face.average import SHIPPED, average_face
-from headcue.face.fetch import LANDMARKS, fetch_networks
-from headcue.face.person import VGA, backdrop
+from headcue.face.networks.fetch import LANDMARKS, fetch_networks
 from headcue.media.video import read_video
+from headcue.synthetic.person import VGA, backdrop
 from support.command import refusal, succeeds
 
 COLUMNS = "frame time_s file face_id yaw_deg pitch_deg roll_deg x_mm y_mm z_mm u_px v_px"

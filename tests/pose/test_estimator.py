@@ -4,9 +4,9 @@ import pytest
 
 from headcue.config.pose import PoseSettings
 from headcue.errors import UserError
-from headcue.face.person import VGA, backdrop, pose_on_neck
 from headcue.geometry.camera import Camera
 from headcue.pose import PoseEstimator
+from headcue.synthetic.person import VGA, backdrop, pose_on_neck
 
 PLACES = [(-330, -150, 900), (330, -150, 900), (-330, 200, 900), (330, 200, 900), (0, 0, 900)]
 

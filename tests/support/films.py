@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import av
 
-from headcue.face.person import SyntheticPerson
 from headcue.geometry.camera import Camera
+from headcue.synthetic.person import SyntheticPerson
 
 GESTURES = (("nod", 1.5), ("shake", 4.5))
 """What `angles_at` acts, and when each begins. They last for 1.2 s, and recur every 7 s."""

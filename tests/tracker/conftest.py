@@ -1,7 +1,7 @@
 import pytest
 
 from headcue.config.settings import Settings
-from headcue.face.person import SyntheticPerson
+from headcue.synthetic.person import SyntheticPerson
 from headcue.tracker.engine import create_engine
 
 

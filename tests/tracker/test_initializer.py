@@ -6,9 +6,9 @@ import pytest
 
 from headcue.bench.scan import ScanHead
 from headcue.bench.sitters import HALVES, half_covered, rendered
-from headcue.face.person import VGA, backdrop, pose_on_neck
 from headcue.geometry.angles import angle_between_deg, head_rotation
 from headcue.geometry.camera import Camera
+from headcue.synthetic.person import VGA, backdrop, pose_on_neck
 from headcue.tracker import likelihood
 from headcue.tracker.evolution import evolve
 from headcue.tracker.mesh import load_mesh

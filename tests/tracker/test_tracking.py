@@ -10,9 +10,9 @@ from headcue.bench.accuracy import Clip, errors_deg, load_biwi, run_engine
 from headcue.bench.figures import Bench
 from headcue.config.settings import Settings
 from headcue.config.tracker import TrackerSettings
-from headcue.face.person import VGA, backdrop
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
+from headcue.synthetic.person import VGA, backdrop
 from headcue.tracker.engine import create_engine
 from headcue.tracker.mesh import ACTION_UNITS, SHAPE_UNITS, load_mesh
 from support.command import succeeds

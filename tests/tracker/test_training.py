@@ -5,7 +5,7 @@ import pytest
 from headcue.config.settings import Settings
 from headcue.config.tracker import TrackerSettings
 from headcue.errors import UserError
-from headcue.face.person import VGA
+from headcue.synthetic.person import VGA
 from headcue.tracker import polish
 from headcue.tracker.engine import create_engine
 from headcue.tracker.mesh import load_mesh

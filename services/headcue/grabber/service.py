@@ -55,9 +55,9 @@ def open_source(settings: CameraSettings) -> Source:
     name = settings.source
     match settings.kind:
         case "demo":
-            from headcue.face.performance import Performance
+            from headcue.synthetic.demo import DemoScene
 
-            demo = Performance(Camera.with_hfov(settings.width, settings.height, settings.hfov_deg))
+            demo = DemoScene(Camera.with_hfov(settings.width, settings.height, settings.hfov_deg))
             return Playback(lambda: steady_reel(demo.picture_at, settings.fps), loop=False)
         case "camera":
             device = int(name) if name.isdecimal() else name

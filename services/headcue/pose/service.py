@@ -8,11 +8,12 @@ import cv2
 from headcue.bus.service import Out, Service
 from headcue.config.settings import Settings
 from headcue.face.engine import Engine
-from headcue.face.poses import poses_in, warm_up
+from headcue.face.poses import poses_in
 from headcue.messages.camera import Frame
 from headcue.messages.pose import FacePoints, Landmarks
 from headcue.messages.topics import CAMERA_FRAME, FACE_POINTS, POSE_LANDMARKS, Topic
 from headcue.pose.estimator import create_engine
+from headcue.synthetic.warm_up import warm_up
 
 
 class PoseService(Service):

@@ -5,8 +5,8 @@ shape-free patch, which forgets, and the gradients that the next alignment desce
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.face.alignment import OUTLIER_SCALE, POSE, Template, align, sample
-from headcue.face.pyramid import Level
+from headcue.face.alignment.pyramid import Level
+from headcue.face.alignment.solver import OUTLIER_SCALE, POSE, Template, align, sample
 from headcue.tracker.mesh import Surface
 
 FIRST_SD = 0.25

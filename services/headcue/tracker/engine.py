@@ -8,12 +8,12 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.config.settings import Settings
-from headcue.face.detector import Box, FaceDetector
 from headcue.face.engine import Engine, to_face
-from headcue.face.fetch import fetch_networks
 from headcue.face.fit import HeadPose
 from headcue.face.identities import Identities
-from headcue.face.stills import LIKELY_SCORE
+from headcue.face.networks.detector import Box, FaceDetector
+from headcue.face.networks.fetch import fetch_networks
+from headcue.face.networks.stills import LIKELY_SCORE
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.tracker.initializer import GLANCE, QUICK, THOROUGH, Effort, Fit, Initializer

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.random import Generator
 
 from headcue.arrays import Array
-from headcue.face.detector import Box
+from headcue.face.alignment.pyramid import Level, Pyramid
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Level, Pyramid
+from headcue.face.networks.detector import Box
 from headcue.geometry.camera import Camera
 from headcue.tracker import likelihood
 from headcue.tracker.evolution import evolve

@@ -39,7 +39,7 @@ def create(settings: Settings) -> Service:
 def _warm_engine(settings: Settings) -> "Engine":
     import cv2
 
-    from headcue.face.poses import warm_up
+    from headcue.synthetic.warm_up import warm_up
     from headcue.tracker.engine import create_engine
 
     cv2.setNumThreads(1)

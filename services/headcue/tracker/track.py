@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.alignment import POSE, extrapolate, to_parameters, to_pose
-from headcue.face.detector import Box
+from headcue.face.alignment.pyramid import Level, Pyramid
+from headcue.face.alignment.solver import POSE, extrapolate, to_parameters, to_pose
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Level, Pyramid
+from headcue.face.networks.detector import Box
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.tracker.appearance import Appearance

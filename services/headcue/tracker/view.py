@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array, kernel
+from headcue.face.alignment.pyramid import Level
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Level
 
 SIDE_PX = 112
 PX_PER_MM = 0.45

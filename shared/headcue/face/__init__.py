@@ -1,1 +1,1 @@
-"""Faces: the networks, the average face, photometric alignment and rendering."""
+"""Faces: the average face, its fit to landmarks, and what the pose engines share."""

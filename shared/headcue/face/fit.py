@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.landmarks import Sighting
+from headcue.face.networks.landmarks import LandmarkResult
 from headcue.geometry.angles import nearest_rotation
 
 
@@ -22,7 +22,7 @@ class HeadPose(NamedTuple):
         return np.asarray((points_mm - self.position_mm) @ self.rotation)
 
 
-def fit_pose(sighting: Sighting, shape_mm: Array, weights: Array) -> tuple[HeadPose, Array]:
+def fit_pose(sighting: LandmarkResult, shape_mm: Array, weights: Array) -> tuple[HeadPose, Array]:
     """The pose that lays `shape_mm` (468, 3) best on the landmarks, with `weights` summing to 1.
 
     Also gives the landmarks themselves in camera axes and millimetres: the person's own shape.

@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from headcue.face.detector import Box
+from headcue.face.networks.detector import Box
 
 REMEMBER_S = 2.0
 """Longer bridges longer losses, and more often gives a newcomer the id of someone who left."""

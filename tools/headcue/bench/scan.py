@@ -8,9 +8,9 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.face.fit import HeadPose
-from headcue.face.person import RenderedHead
 from headcue.geometry.camera import Camera
 from headcue.media.photos import read_photo
+from headcue.synthetic.person import RenderedHead
 
 MM_PER_UNIT = 52.0
 FACE_CENTRE = (-0.12, 1.12, 1.9)

@@ -8,10 +8,10 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.bench.accuracy import Clip
-from headcue.face.landmarks import OUTER_EYE_CORNERS
-from headcue.face.person import RenderedHead
+from headcue.face.networks.landmarks import OUTER_EYE_CORNERS
 from headcue.geometry.angles import head_rotation
 from headcue.messages.pose import Face
+from headcue.synthetic.person import RenderedHead
 
 FPS = 30
 NOISE_LEVELS = 3.0

@@ -10,15 +10,15 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.bench.accuracy import load_clip
 from headcue.bench.figures import Bench
-from headcue.face.detector import FaceDetector
-from headcue.face.fetch import fetch_networks
-from headcue.face.landmarks import LandmarkNetwork
-from headcue.face.person import VGA, RenderedHead, pose_on_neck
+from headcue.face.networks.detector import FaceDetector
+from headcue.face.networks.fetch import fetch_networks
+from headcue.face.networks.landmarks import LandmarkNetwork
 from headcue.geometry.angles import head_angles
 from headcue.geometry.camera import Camera
 from headcue.media.photos import read_photo
 from headcue.messages.camera import DEFAULT_HFOV_DEG
 from headcue.messages.pose import Face
+from headcue.synthetic.person import VGA, RenderedHead, pose_on_neck
 from headcue.tracker.mesh import SHAPE_UNITS, load_mesh
 from headcue.tracker.texture import load_texture
 from headcue.training.tracker.portraits import photos_below, portrait_camera, sight

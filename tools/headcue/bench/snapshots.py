@@ -6,9 +6,9 @@ from numpy.random import Generator
 
 from headcue.arrays import Array
 from headcue.bench.accuracy import Clip
-from headcue.face.person import RenderedHead
 from headcue.geometry.angles import head_rotation
 from headcue.geometry.camera import Camera
+from headcue.synthetic.person import RenderedHead
 
 MAX_ANGLES_DEG = (60, 35, 30)
 CAMERA = Camera.with_hfov(450, 450, 65)

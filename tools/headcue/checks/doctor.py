@@ -16,8 +16,7 @@ from headcue.client import Client
 from headcue.config.settings import Settings
 from headcue.errors import UserError
 from headcue.face.engine import Engine
-from headcue.face.fetch import fetch_networks
-from headcue.face.poses import warm_up
+from headcue.face.networks.fetch import fetch_networks
 from headcue.geometry.camera import Camera
 from headcue.grabber.service import open_source
 from headcue.grabber.source import Shot
@@ -25,6 +24,7 @@ from headcue.media.frames import to_image
 from headcue.messages.pose import Face
 from headcue.messages.topics import CAMERA_FRAME, HEARTBEAT
 from headcue.pose.estimator import create_engine
+from headcue.synthetic.warm_up import warm_up
 
 GATHER_S = 1.2
 """Long enough for two heartbeats of every service."""

@@ -12,11 +12,11 @@ from headcue.checks.probe import Probe
 from headcue.checks.signs import judge_response
 from headcue.geometry.camera import Camera
 from headcue.media.frames import to_frame
-from headcue.media.room import Room
 from headcue.messages import topics
 from headcue.messages.camera import DEFAULT_HFOV_DEG
 from headcue.messages.panorama import Action, PanoramaCommand
 from headcue.messages.robot import RobotCommand, RobotState
+from headcue.synthetic.room import Room
 
 WATCH_S = 3.0
 LEAST_STATE_HZ = 30

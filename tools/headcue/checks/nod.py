@@ -7,10 +7,10 @@ from typing import Any
 
 from headcue.checks.findings import Finding, judge
 from headcue.checks.probe import Probe
-from headcue.face.performance import Act
 from headcue.messages.gesture import Gesture, GestureEnded
 from headcue.messages.pose import Face, Poses
 from headcue.messages.topics import GESTURE_ENDED, GESTURE_NOD, GESTURE_SHAKE, GESTURES, Topic
+from headcue.synthetic.demo import Act
 
 FPS = 30
 FIRST_TIME_S, LENGTH_S = 100.0, 10.0

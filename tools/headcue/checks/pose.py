@@ -10,11 +10,11 @@ from headcue.arrays import Array
 from headcue.checks.findings import Finding, Level, judge
 from headcue.checks.probe import Probe
 from headcue.checks.signs import judge_response
-from headcue.face.person import USUAL_PLACE_MM, VGA, SyntheticPerson, backdrop
 from headcue.media.frames import to_frame
 from headcue.messages.camera import DEFAULT_HFOV_DEG, Frame
 from headcue.messages.pose import Face, Poses
 from headcue.messages.topics import CAMERA_FRAME, Topic
+from headcue.synthetic.person import USUAL_PLACE_MM, VGA, SyntheticPerson, backdrop
 
 FPS = 30
 RAMP, HOLD = 6, 12

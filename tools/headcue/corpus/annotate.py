@@ -125,6 +125,6 @@ def _method(settings: Settings) -> str:
 
 def _fetch_networks(settings: Settings) -> None:
     """Once, and not by every worker at the same time."""
-    from headcue.face.fetch import fetch_networks
+    from headcue.face.networks.fetch import fetch_networks
 
     fetch_networks(settings.pose.models_dir)

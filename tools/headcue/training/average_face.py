@@ -12,11 +12,11 @@ from scipy.spatial.distance import cdist
 from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.face.average import LANDMARK_COUNT, AverageFace
-from headcue.face.detector import FaceDetector
 from headcue.face.fit import fit_pose
-from headcue.face.landmarks import OUTER_EYE_CORNERS, OVAL, LandmarkNetwork, Sighting
-from headcue.face.raster import rasterize
+from headcue.face.networks.detector import FaceDetector
+from headcue.face.networks.landmarks import OUTER_EYE_CORNERS, OVAL, LandmarkNetwork, LandmarkResult
 from headcue.geometry.camera import Camera
+from headcue.geometry.raster import rasterize
 from headcue.media.photos import read_photo
 
 MIN_PEOPLE = 20
@@ -58,14 +58,14 @@ def train_average_face(
     return AverageFace(head, triangles, mirror, smile, weights, texture, texture_px)
 
 
-def _sightings(paths: Iterable[Path], networks: Path) -> tuple[list[Array], list[Sighting]]:
+def _sightings(paths: Iterable[Path], networks: Path) -> tuple[list[Array], list[LandmarkResult]]:
     detector, network = FaceDetector(networks, far=False), LandmarkNetwork(networks)
     photos, sightings = [], []
     for photo in map(read_photo, paths):
         if boxes := detector.find(photo):
             camera = Camera.with_hfov(photo.shape[1], photo.shape[0], PORTRAIT_HFOV_DEG)
             photos.append(photo)
-            sightings.append(network.settle(photo, camera, boxes[0], looks=3))
+            sightings.append(network.infer_recentred(photo, camera, boxes[0], passes=3))
     if len(photos) < MIN_PEOPLE:
         raise UserError(f"Only {len(photos)} photos show a face. Give {MIN_PEOPLE} or more.")
     return photos, sightings
@@ -89,7 +89,7 @@ def _symmetric(points: Array, mirror: Array) -> Array:
     return np.asarray((points + points[mirror] * _FLIP) / 2)
 
 
-def _mean_shape(sightings: list[Sighting], shape: Array, weights: Array) -> Array:
+def _mean_shape(sightings: list[LandmarkResult], shape: Array, weights: Array) -> Array:
     fits = [fit_pose(sighting, shape, weights) for sighting in sightings]
     return np.asarray(np.mean([pose.to_head(points) for pose, points in fits], 0))
 
@@ -128,7 +128,7 @@ def _unwrapped(head: Array) -> Array:
     return np.concatenate([head[:LANDMARK_COUNT, :2], *rings])
 
 
-def _mean_photo(photos: list[Array], sightings: list[Sighting], target_px: Array) -> Array:
+def _mean_photo(photos: list[Array], sightings: list[LandmarkResult], target_px: Array) -> Array:
     """Each photo is warped piecewise so that its landmarks fall on the average ones."""
     side = TEXTURE_SIDE_PX
     frame = np.array([(u, v) for u in (-1, side / 2, side) for v in (-1, side / 2, side)])

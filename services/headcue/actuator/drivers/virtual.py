@@ -20,7 +20,7 @@ from headcue.messages.camera import Frame
 from headcue.robot.joints import Joints
 
 if TYPE_CHECKING:
-    from headcue.media.room import Room
+    from headcue.synthetic.room import Room
 
 
 class Options(Section):
@@ -115,7 +115,7 @@ class VirtualLink:
         """OpenCV and the room take 70 MB and half a second, so they wait for a viewer."""
 
         def load() -> "Room":
-            from headcue.media.room import Room
+            from headcue.synthetic.room import Room
 
             return Room.from_photo(photo) if photo else Room.generated()
 

@@ -6,9 +6,9 @@ import cv2
 
 from headcue.arrays import Array
 from headcue.config.pose import PoseSettings
-from headcue.face.detector import Box
 from headcue.face.engine import Engine, to_face
 from headcue.face.identities import Identities
+from headcue.face.networks.detector import Box
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.pose.dlib_engine.features import View

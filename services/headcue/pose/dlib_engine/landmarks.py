@@ -10,7 +10,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.errors import UserError
-from headcue.face.detector import Box
+from headcue.face.networks.detector import Box
 
 POINT_COUNT = 68
 NOSE_ROOT = 27

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.detector import Box
+from headcue.face.networks.detector import Box
 
 SAMPLES_ACROSS = 64
 CHANGE_LEVELS = 20

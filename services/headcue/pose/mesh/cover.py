@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.face.alignment import OUTLIER_SCALE
+from headcue.face.alignment.solver import OUTLIER_SCALE
 from headcue.pose.mesh.sites import sites
 
 GROSS_RESIDUAL = 5.0

@@ -3,11 +3,11 @@
 from headcue.arrays import Array
 from headcue.config.pose import PoseSettings
 from headcue.face.average import average_face
-from headcue.face.detector import Box
 from headcue.face.engine import Engine, to_face
-from headcue.face.fetch import fetch_networks
 from headcue.face.identities import Identities
-from headcue.face.stills import MIN_PRESENCE, PhotoFinder
+from headcue.face.networks.detector import Box
+from headcue.face.networks.fetch import fetch_networks
+from headcue.face.networks.stills import MIN_PRESENCE, PhotoFinder
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.pose.mesh.lookout import Lookout
@@ -85,9 +85,9 @@ class MeshEngine(Engine):
     def _welcome(self, image: Array, camera: Camera, box: Box) -> None:
         if len(self._tracks) < self._max_faces and not self._is_followed(box):
             if self._tracks:  # they show which way is up
-                sighting = self._finder.network.look(image, camera, box)
+                sighting = self._finder.network.infer(image, camera, box)
             else:
-                sighting = self._finder.first_look(image, camera, box, self._lookout.turns)
+                sighting = self._finder.infer_upright(image, camera, box, self._lookout.turns)
             if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
                 track = Track(self._finder.network, image, camera, self._time_s, sighting.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.alignment import POSE, Template, align
+from headcue.face.alignment.pyramid import Level, Pyramid
+from headcue.face.alignment.solver import POSE, Template, align
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Level, Pyramid
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.cover import MIN_CLEAR_SHARE, Cover, judge_cover
 from headcue.pose.mesh.keyframe import BANDS, KeyFrame

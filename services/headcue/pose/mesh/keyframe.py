@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.face.alignment import Template, sample, to_parameters
+from headcue.face.alignment.pyramid import Pyramid
+from headcue.face.alignment.solver import Template, sample, to_parameters
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Pyramid
 from headcue.pose.mesh.sites import CELL_SIDE, SPREADS, sites
 from headcue.pose.mesh.surface import off_the_rims, visibility
 

@@ -4,8 +4,8 @@ import itertools
 import math
 
 from headcue.arrays import Array
-from headcue.face.detector import Box
-from headcue.face.stills import LIKELY_SCORE, PhotoFinder
+from headcue.face.networks.detector import Box
+from headcue.face.networks.stills import LIKELY_SCORE, PhotoFinder
 from headcue.pose.mesh.changes import Snapshot, changed_region, take_snapshot
 
 GLANCE_S = 0.2

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.face.alignment import Template, to_pose
-from headcue.face.pyramid import Level
+from headcue.face.alignment.pyramid import Level
+from headcue.face.alignment.solver import Template, to_pose
 
 SEARCH_MM = 50.0
 """To each side. A camera that turns, or a low frame rate, moves a face this far in a frame."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.face.average import average_face
-from headcue.face.raster import rasterize
+from headcue.geometry.raster import rasterize
 
 SPACING_MM = 3.2
 CELL_SIDE = 4

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.alignment import POSE, extrapolate, to_parameters, to_pose
+from headcue.face.alignment.pyramid import Pyramid
+from headcue.face.alignment.solver import POSE, extrapolate, to_parameters, to_pose
 from headcue.face.average import average_face
-from headcue.face.detector import Box
 from headcue.face.fit import HeadPose, fit_pose
-from headcue.face.landmarks import LandmarkNetwork, Sighting, box_around
-from headcue.face.pyramid import Pyramid
-from headcue.face.stills import MIN_PRESENCE
+from headcue.face.networks.detector import Box
+from headcue.face.networks.landmarks import LandmarkNetwork, LandmarkResult, box_around
+from headcue.face.networks.stills import MIN_PRESENCE
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.cover import Cover
@@ -111,12 +111,12 @@ class Track:
         little_left = max(cover.clear_share, last.clear_share) < HIDDEN_SHARE
         return little_left and last.covered and self._time_s - self._fit_s < HOLD_S
 
-    def _look(self, image: Array, box: Box) -> Sighting:
+    def _look(self, image: Array, box: Box) -> LandmarkResult:
         mirror = average_face().mirror if self._mirror_next else None
         self._mirror_next = not self._mirror_next
-        return self._network.look(image, self._camera, box, mirror)
+        return self._network.infer(image, self._camera, box, mirror)
 
-    def _look_squarely(self, image: Array) -> Sighting | None:
+    def _look_squarely(self, image: Array) -> LandmarkResult | None:
         box = box_around(self.points_px())
         sighting = self._look(image, box)
         seen = sighting.box
@@ -130,7 +130,9 @@ class Track:
             self._restart(image, sighting, self.pose if self._fit.cover.covered else None)
         return sighting is not None
 
-    def _restart(self, image: Array, sighting: Sighting, held: HeadPose | None = None) -> None:
+    def _restart(
+        self, image: Array, sighting: LandmarkResult, held: HeadPose | None = None
+    ) -> None:
         self.pose, points_mm = fit_pose(sighting, average_face().shape_mm, average_face().weights)
         if held and angle_between_deg(held.rotation, self.pose.rotation) < SAME_POSE_DEG:
             self.pose = self.pose._replace(rotation=held.rotation)

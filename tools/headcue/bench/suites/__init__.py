@@ -1,1 +1,1 @@
-"""Each module here is a suite of `headcue bench`, with `run(bench) -> Iterator[Figure]`."""
+"""Each module here is a suite of `make bench`, with `run(bench) -> Iterator[Figure]`."""

@@ -22,11 +22,11 @@ from headcue.bench.sitters import (
 )
 from headcue.bench.snapshots import snapshots, spoilt
 from headcue.config.settings import Settings
-from headcue.face.detector import FaceDetector
-from headcue.face.fetch import fetch_networks
-from headcue.face.person import RenderedHead, SyntheticPerson
+from headcue.face.networks.detector import FaceDetector
+from headcue.face.networks.fetch import fetch_networks
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import Face
+from headcue.synthetic.person import RenderedHead, SyntheticPerson
 from headcue.tracker.engine import TrackerEngine, create_engine
 from headcue.tracker.initializer import THOROUGH, Initializer
 from headcue.tracker.mesh import SHAPE_UNITS

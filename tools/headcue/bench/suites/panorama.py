@@ -16,10 +16,10 @@ from headcue.bench.live_sweep import looking_around, publish
 from headcue.bench.sweeps import Webcam, errors_deg, placed_in, read_rotations, write_sweep
 from headcue.errors import UserError
 from headcue.geometry.camera import Camera
-from headcue.media.room import Room
 from headcue.messages.camera import Frame
 from headcue.panorama.collector import Collector
 from headcue.panorama.store import Store
+from headcue.synthetic.room import Room
 
 VGA = Camera.with_hfov(640, 480, 60)
 GRID = [(39.0 * (column - 3.5), tilt) for tilt in (-30.0, 0.0, 30.0) for column in range(8)]

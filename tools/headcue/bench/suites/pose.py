@@ -22,8 +22,8 @@ from headcue.bench.figures import Bench, Figure
 from headcue.bench.scan import ScanHead
 from headcue.bench.snapshots import snapshots
 from headcue.face.average import average_face
-from headcue.face.person import VGA
 from headcue.pose import PoseEstimator
+from headcue.synthetic.person import VGA
 
 REAL_FACES = ("grid/lbbc2a.mpg", "answers/aslearn_nod.mp4", "other/d19.mp4", "other/pexels.mp4")
 """Their first frames are frozen, beside the rendered scan."""

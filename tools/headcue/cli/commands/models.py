@@ -20,7 +20,7 @@ def fetch(
     sets: Sets = None,
 ) -> None:
     """Download the face networks ahead of their first use."""
-    from headcue.face.fetch import fetch_networks
+    from headcue.face.networks.fetch import fetch_networks
 
     settings = settings_from(config, sets, {"pose.models_dir": folder})
     print(f"The face networks are in {fetch_networks(settings.pose.models_dir)}.")

@@ -129,7 +129,7 @@ def serve(
 
 def _supervise(settings: "Settings", without: list[str], seconds: float | None) -> None:
     from headcue.cli.events import print_words
-    from headcue.face.fetch import fetch_networks
+    from headcue.face.networks.fetch import fetch_networks
     from headcue.supervisor.catalogue import check_names, service_names
     from headcue.supervisor.stack import Stack
 

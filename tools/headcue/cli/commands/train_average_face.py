@@ -19,7 +19,7 @@ def average_face(
     """Make the average face, which defines a pose of zero and plays the demo."""
     from headcue.cli.progress import progress
     from headcue.face.average import FORMAT, VERSION
-    from headcue.face.fetch import fetch_networks
+    from headcue.face.networks.fetch import fetch_networks
     from headcue.files.model import save_model
     from headcue.media.photos import list_photos
     from headcue.training.average_face import train_average_face

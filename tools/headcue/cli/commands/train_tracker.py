@@ -29,7 +29,7 @@ def tracker(
 ) -> None:
     """Fit the mesh to photos, and learn the initializer's texture model from them."""
     from headcue.cli.progress import progress
-    from headcue.face.fetch import fetch_networks
+    from headcue.face.networks.fetch import fetch_networks
     from headcue.files.output import whole_file
     from headcue.tracker.mesh import load_mesh
     from headcue.tracker.texture import save_texture

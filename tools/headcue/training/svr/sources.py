@@ -12,10 +12,10 @@ from headcue.arrays import Array
 from headcue.config.settings import Settings
 from headcue.errors import UserError
 from headcue.face.average import average_face
-from headcue.face.detector import Box
-from headcue.face.fetch import fetch_networks
 from headcue.face.fit import fit_pose
-from headcue.face.stills import PhotoFinder
+from headcue.face.networks.detector import Box
+from headcue.face.networks.fetch import fetch_networks
+from headcue.face.networks.stills import PhotoFinder
 from headcue.geometry.angles import nearest_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.photos import PHOTO_SUFFIXES, read_photo
@@ -127,7 +127,7 @@ def _posed_photo(path: Path, finder: PhotoFinder, hfov_deg: float) -> Posed | No
     if not found or found[0].presence < MIN_PRESENCE:
         return None
     box = found[0].box
-    sightings = (found[0], finder.network.look(image, camera, box, face.mirror))
+    sightings = (found[0], finder.network.infer(image, camera, box, face.mirror))
     rotations = [
         fit_pose(sighting, face.shape_mm, face.weights)[0].rotation for sighting in sightings
     ]

@@ -8,11 +8,11 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.errors import UserError
+from headcue.face.alignment.pyramid import Pyramid
 from headcue.face.average import average_face
-from headcue.face.detector import FaceDetector
 from headcue.face.fit import HeadPose, fit_pose
-from headcue.face.landmarks import LandmarkNetwork
-from headcue.face.pyramid import Pyramid
+from headcue.face.networks.detector import FaceDetector
+from headcue.face.networks.landmarks import LandmarkNetwork
 from headcue.geometry.angles import angle_between_deg, nearest_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.photos import PHOTO_SUFFIXES, read_photo
@@ -56,8 +56,8 @@ def sight(
     face = average_face()
     if not (boxes := detector.find(photo)):
         return None
-    plain = network.settle(photo, camera, boxes[0])
-    mirrored = network.look(photo, camera, plain.box, face.mirror)
+    plain = network.infer_recentred(photo, camera, boxes[0])
+    mirrored = network.infer(photo, camera, plain.box, face.mirror)
     (one, points), (other, more) = (
         fit_pose(sighting, face.shape_mm, face.weights) for sighting in (plain, mirrored)
     )

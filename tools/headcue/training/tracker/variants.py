@@ -6,8 +6,8 @@ from numpy.random import Generator
 
 from headcue.arrays import Array, kernel
 from headcue.face.average import LANDMARK_COUNT, average_face
-from headcue.face.landmarks import OVAL
-from headcue.face.raster import rasterize
+from headcue.face.networks.landmarks import OVAL
+from headcue.geometry.raster import rasterize
 from headcue.tracker.mesh import Mesh
 from headcue.tracker.view import MIDDLE_PX, PX_PER_MM, SHIFT, SIDE_PX, rotation_of, swing_and_twist
 from headcue.training.tracker import degrade

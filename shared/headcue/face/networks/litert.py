@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from headcue.arrays import Array
 
 
-class Network:
+class LiteRtModel:
     def __init__(self, path: Path, lowest_input: float):
         """The network takes RGB values from `lowest_input` to 1."""
         self._lowest = np.float32(lowest_input)

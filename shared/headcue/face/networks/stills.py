@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 from headcue.arrays import Array
-from headcue.face.detector import Box, FaceDetector
-from headcue.face.landmarks import LandmarkNetwork, Sighting
+from headcue.face.networks.detector import Box, FaceDetector
+from headcue.face.networks.landmarks import LandmarkNetwork, LandmarkResult
 from headcue.geometry.camera import Camera
 
 MIN_PRESENCE = 0.5
@@ -24,10 +24,12 @@ class PhotoFinder:
         self.near, self.far = FaceDetector(networks, far=False), FaceDetector(networks, far=True)
         self.network = LandmarkNetwork(networks)
 
-    def first_look(self, image: Array, camera: Camera, box: Box, turns: int = 0) -> Sighting:
+    def infer_upright(
+        self, image: Array, camera: Camera, box: Box, turns: int = 0
+    ) -> LandmarkResult:
         """The landmarks in a box that a search found after that many quarter turns."""
         tilt_rad = abs(math.remainder(box.angle_rad - turns * math.pi / 2, math.tau))
-        sighting = self.network.look(image, camera, box)
+        sighting = self.network.infer(image, camera, box)
         if (box.score > SURE_SCORE and tilt_rad < SURE_TILT_RAD) or (
             box.score < LIKELY_SCORE and sighting.presence < MIN_PRESENCE
         ):
@@ -39,18 +41,18 @@ class PhotoFinder:
             for found in self.near.find(image, way, around)
             if found.overlaps(box)
         ]
-        return self.network.look(image, camera, max(ways)[1]) if ways else sighting
+        return self.network.infer(image, camera, max(ways)[1]) if ways else sighting
 
-    def find(self, image: Array, camera: Camera, max_faces: int) -> list[Sighting]:
+    def find(self, image: Array, camera: Camera, max_faces: int) -> list[LandmarkResult]:
         """Largest first. A photo with no upright face is tried on its sides and upside down."""
         for turns in (0, 1, 3, 2):
-            found: list[Sighting] = []
+            found: list[LandmarkResult] = []
             boxes = self.far.find(image, turns) + self.near.find(image, turns)
             for box in sorted(boxes, key=lambda box: -box.score)[: 4 * max_faces]:
                 if any(box.overlaps(other.box) for other in found):
                     continue
-                first = self.first_look(image, camera, box, turns)
-                second = self.network.look(image, camera, first.box)
+                first = self.infer_upright(image, camera, box, turns)
+                second = self.network.infer(image, camera, first.box)
                 sighting = first if second.presence < MIN_PRESENCE < first.presence else second
                 likely = not turns and not found and box.score > LIKELY_SCORE
                 is_new = not any(sighting.box.overlaps(other.box) for other in found)

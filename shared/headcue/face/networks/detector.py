@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.fetch import FAR_DETECTOR, NEAR_DETECTOR
-from headcue.face.litert import Network
+from headcue.face.networks.fetch import FAR_DETECTOR, NEAR_DETECTOR
+from headcue.face.networks.litert import LiteRtModel
 
 MIN_SCORE = 0.4
 """Lower finds more faces in profile, and more things for a later stage to refuse."""
@@ -38,7 +38,9 @@ class Box(NamedTuple):
 class FaceDetector:
     def __init__(self, folder: Path, *, far: bool):
         """The far network sees faces of a twentieth of the picture, at three times the cost."""
-        self._network = Network(folder / (FAR_DETECTOR if far else NEAR_DETECTOR), lowest_input=-1)
+        self._network = LiteRtModel(
+            folder / (FAR_DETECTOR if far else NEAR_DETECTOR), lowest_input=-1
+        )
         side = self._network.side_px
         layers = [(4, 1)] if far else [(8, 2), (16, 6)]  # stride in pixels, anchors a cell
         self._anchors = np.concatenate(

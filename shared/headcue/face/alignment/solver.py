@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array, kernel
+from headcue.face.alignment.pyramid import Level
 from headcue.face.fit import HeadPose
-from headcue.face.pyramid import Level
 
 POSE = 12
 """Where the deformation amounts begin in the parameters."""

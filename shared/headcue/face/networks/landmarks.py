@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.detector import Box, brightened
-from headcue.face.fetch import LANDMARKS
-from headcue.face.litert import Network
+from headcue.face.networks.detector import Box, brightened
+from headcue.face.networks.fetch import LANDMARKS
+from headcue.face.networks.litert import LiteRtModel
 from headcue.geometry.camera import Camera
 
 MARGIN = 1.5
@@ -24,7 +24,7 @@ OVAL = (
 """The face's outline, clockwise from the top."""
 
 
-class Sighting(NamedTuple):
+class LandmarkResult(NamedTuple):
     """What the network saw, through a camera turned to look at the face with the eyes level."""
 
     points: Array
@@ -44,9 +44,11 @@ class Sighting(NamedTuple):
 
 class LandmarkNetwork:
     def __init__(self, folder: Path):
-        self._network = Network(folder / LANDMARKS, lowest_input=0)
+        self._network = LiteRtModel(folder / LANDMARKS, lowest_input=0)
 
-    def look(self, image: Array, camera: Camera, box: Box, mirror: Array | None = None) -> Sighting:
+    def infer(
+        self, image: Array, camera: Camera, box: Box, mirror: Array | None = None
+    ) -> LandmarkResult:
         """With `mirror`, each landmark's opposite number, the network sees the mirror image.
 
         Its errors to the left and to the right then cancel over two looks.
@@ -70,13 +72,15 @@ class LandmarkNetwork:
         points *= (flip * span, span, span)
         presence = 1 / (1 + math.exp(-max(-30.0, logit.item())))
         points_px = points[:, :2] @ to_px.T + (box.u_px, box.v_px)
-        return Sighting(points, view_to_camera, points_px, presence, mirror is not None)
+        return LandmarkResult(points, view_to_camera, points_px, presence, mirror is not None)
 
-    def settle(self, image: Array, camera: Camera, box: Box, looks: int = 2) -> Sighting:
+    def infer_recentred(
+        self, image: Array, camera: Camera, box: Box, passes: int = 2
+    ) -> LandmarkResult:
         """Look again where the last look put the face: a detector's box is only roughly right."""
-        sighting = self.look(image, camera, box)
-        for _ in range(looks - 1):
-            sighting = self.look(image, camera, sighting.box)
+        sighting = self.infer(image, camera, box)
+        for _ in range(passes - 1):
+            sighting = self.infer(image, camera, sighting.box)
         return sighting
 
 

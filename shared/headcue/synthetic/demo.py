@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.face.person import SyntheticPerson, backdrop, pose_on_neck
 from headcue.geometry.camera import Camera
 from headcue.messages.gesture import GestureKind
+from headcue.synthetic.person import SyntheticPerson, backdrop, pose_on_neck
 
 
 class Act(NamedTuple):
@@ -58,7 +58,7 @@ def angles_at(time_s: float) -> tuple[float, float, float]:
     return yaw, pitch, 1.5 * math.sin(2 * math.pi * time_s / 9)
 
 
-class Performance:
+class DemoScene:
     def __init__(self, camera: Camera):
         self._camera = camera
         self._person = SyntheticPerson()

@@ -1,7 +1,9 @@
-"""`headcue bench`."""
+"""`make bench`: runs the suites, and prints their figures as Markdown tables."""
 
 import importlib
+import os
 import pkgutil
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -9,13 +11,11 @@ from typing import Annotated
 import typer
 
 from headcue.bench import suites
-from headcue.cli.app import app
-from headcue.errors import UserError
+from headcue.errors import USER_ERROR_STATUS, UserError
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
 
 
-@app.command()
 def bench(
     data: Annotated[Path, typer.Option(help="The folder of reference recordings.")],
     names: Annotated[
@@ -40,3 +40,12 @@ def bench(
                 measured = f"{figure.value:{digits}} {figure.unit}".strip()
                 cells = (figure.name, measured, figure.verdict, figure.beside)
                 print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the `headcue` command runs
+    try:
+        typer.run(bench)
+    except UserError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        sys.exit(USER_ERROR_STATUS)

@@ -6,9 +6,9 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
-from headcue.face.raster import draw_mesh
 from headcue.geometry.angles import head_rotation
 from headcue.geometry.camera import Camera
+from headcue.geometry.raster import draw_mesh
 
 VGA = Camera.with_hfov(640, 480, 65.0)
 NECK_MM = np.array([0.0, 60.0, 70.0])

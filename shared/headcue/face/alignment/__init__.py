@@ -1,0 +1,1 @@
+"""Photometric alignment of a 3D face template to an image pyramid."""

@@ -1,0 +1,1 @@
+"""MediaPipe's face networks: fetching them, detecting faces, and inferring landmarks."""

@@ -1,0 +1,1 @@
+"""Rendered input with known ground truth: a person, the demo's script and a room."""
