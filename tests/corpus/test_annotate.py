@@ -9,10 +9,10 @@ import pytest
 from pympi.Elan import Eaf
 
 from headcue.config.settings import load_settings
-from headcue.corpus import elan
 from headcue.corpus.annotate import Corpus
 from headcue.corpus.findings import examine
 from headcue.corpus.local import _start
+from headcue.formats import elan
 from support.command import headcue, refusal, succeeds
 from support.films import GESTURES, acted_pictures, write_poses, write_video
 from support.stack import free_port, wait_until

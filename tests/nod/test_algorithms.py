@@ -7,12 +7,13 @@ import pytest
 from scipy.signal import savgol_filter
 from scipy.spatial.transform import Rotation
 
+from headcue.evaluation.scoring import tally_events
+from headcue.formats.events import Event
+from headcue.formats.labels import Label
 from headcue.geometry.angles import head_rotation
 from headcue.nod.dtw import Matcher
 from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
 from headcue.nod.velocity import SLOPE_TAPS, Resampler, slopes
-from headcue.offline.labels import Label
-from headcue.offline.scoring import Event, tally_events
 
 NOD = np.sin(np.linspace(0, 2 * np.pi, 12))
 

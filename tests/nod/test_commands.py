@@ -11,12 +11,12 @@ from PIL import Image
 from pympi.Elan import Eaf
 
 from headcue.config.settings import Settings
-from headcue.corpus import elan
 from headcue.errors import UserError
+from headcue.evaluation.labelled_files import labelled_files, read_labels
+from headcue.evaluation.recordings import read_recording
+from headcue.formats import elan
 from headcue.messages.gesture import GESTURE_COLUMNS
 from headcue.nod import storage
-from headcue.offline.labels import labelled_files, read_labels
-from headcue.training.gestures.corpus import read_recording
 from headcue.training.gestures.recipes import DtwRecipe, leave_one_person_out
 from support.command import refusal, succeeds
 from support.motion import conversation, kinds, swinging, times, write_conversation

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from headcue.evaluation.labelled_files import read_labels
+from headcue.formats.pose_table import read_pose_table
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.nod import storage
 from headcue.nod.learned import RATE_HZ
 from headcue.nod.scorer import TRIGGER
-from headcue.offline.labels import read_labels
-from headcue.offline.pose_table import read_pose_table
 from headcue.synthetic.demo import ACTS, LENGTH_S, angles_at
 from support.motion import conversation, detected, frames, kinds, moving, settings, swinging, times
 

@@ -8,7 +8,7 @@ import pytest
 
 from headcue.bench import scenes
 from headcue.bench.accuracy import Clip, gestures_in, load_clip
-from headcue.offline.labels import read_labels
+from headcue.evaluation.labelled_files import read_labels
 
 ANSWERS = ["aslearn_nod", "aslearn_shake", "ukgebaerden_nod"]
 clip_at = functools.cache(load_clip)

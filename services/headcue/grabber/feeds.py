@@ -12,7 +12,7 @@ import numpy as np
 from headcue.config.camera import CameraSettings
 from headcue.errors import UserError
 from headcue.grabber.live import Feed
-from headcue.media.video import Picture, decode_pictures
+from headcue.media.video import DecodedFrame, decode_pictures
 
 OPENING_S = 10.0
 """A stream may need this long to reach its first key frame."""
@@ -66,7 +66,9 @@ def stream_feed(url: str, settings: CameraSettings) -> Feed:
     raise UserError(f"No pictures from {without_password}: {cause}. Check the camera and its URL.")
 
 
-def _in_real_time(pictures: Iterator[Picture], longest_wait_s: float) -> Iterator[Picture]:
+def _in_real_time(
+    pictures: Iterator[DecodedFrame], longest_wait_s: float
+) -> Iterator[DecodedFrame]:
     zero_s = float("inf")
     for picture in pictures:
         now_s = time.monotonic()

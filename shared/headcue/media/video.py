@@ -61,7 +61,7 @@ class _Uprighter:
         return np.ascontiguousarray(image)
 
 
-class Picture:
+class DecodedFrame:
     """A decoded frame. Converting it to BGR waits for use, since a late one is skipped."""
 
     def __init__(self, time_s: float, frame: av.VideoFrame, upright: _Uprighter):
@@ -74,7 +74,7 @@ class Picture:
         return self._upright(self._frame)
 
 
-def decode_pictures(container: InputContainer) -> Iterator[Picture]:
+def decode_pictures(container: InputContainer) -> Iterator[DecodedFrame]:
     """Times rise strictly, and count from the container's start, as a media player's do."""
     stream = _films(container)[0]
     if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE_PX:
@@ -95,7 +95,7 @@ def decode_pictures(container: InputContainer) -> Iterator[Picture]:
         elif time_s < last_s - CLOCK_RESET_S:
             start_s, time_s = start_s + time_s - (last_s + period_s), last_s + period_s
         last_s = max(time_s, last_s + NUDGE_S)
-        yield Picture(round(last_s, 6) + 0.0, frame, upright)
+        yield DecodedFrame(round(last_s, 6) + 0.0, frame, upright)
 
 
 def open_video(path: Path) -> InputContainer:
@@ -122,7 +122,7 @@ def frame_count(path: Path) -> int | None:
         return stream.frames % _AVI_NO_COUNT or reckoned or None
 
 
-def read_video(path: Path) -> Iterator[Picture]:
+def read_video(path: Path) -> Iterator[DecodedFrame]:
     """Every frame. A file that breaks off raises `UserError` after its last good one."""
     with open_video(path) as container:
         stream, picture = _films(container)[0], None
@@ -143,9 +143,9 @@ def read_video(path: Path) -> Iterator[Picture]:
             )
 
 
-def _ahead(pictures: Iterator[Picture], count: int) -> Generator[Picture, None, None]:
+def _ahead(pictures: Iterator[DecodedFrame], count: int) -> Generator[DecodedFrame, None, None]:
     """A thread decodes the next `count` while these are used. An error comes in its turn."""
-    coming: list[Picture] = []
+    coming: list[DecodedFrame] = []
     with ThreadPoolExecutor(1) as thread:
         decoding = thread.submit(coming.extend, islice(pictures, count))
         while not decoding.exception() and coming:

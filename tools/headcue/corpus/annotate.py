@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from headcue.config.settings import Settings
-from headcue.corpus import elan
 from headcue.corpus.cluster import examine_on
 from headcue.corpus.findings import Findings
 from headcue.corpus.folder import find_inputs, videos_by_input
@@ -15,8 +14,9 @@ from headcue.corpus.local import Report, examine_here
 from headcue.corpus.results import RECEIPTS, Place, Receipt, assign_places, digest, relative
 from headcue.errors import UserError
 from headcue.files.output import TABLE_SUFFIXES, write_rows
+from headcue.formats import elan
+from headcue.formats.labels import Label
 from headcue.messages.gesture import GESTURE_COLUMNS
-from headcue.offline.labels import Label
 
 
 class Result(NamedTuple):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from headcue.config.settings import Settings
 from headcue.corpus.findings import Outcome, examine
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 
 CONNECT_S = 10
 
@@ -15,10 +15,8 @@ def examine_on(
     scheduler: str, paths: Sequence[Path], settings: Settings
 ) -> Iterator[tuple[Path, Outcome]]:
     """Each file's outcome, as it is ready. Dask hands a dead worker's files to another."""
-    try:
+    with needs_extra("cluster", "--scheduler"):
         from distributed import Client, KilledWorker, as_completed
-    except ImportError:
-        raise UserError("--scheduler needs Dask. Install 'headcue[cluster]'.") from None
     try:
         client = Client(scheduler, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:

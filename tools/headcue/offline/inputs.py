@@ -15,11 +15,11 @@ RECORDING_SUFFIX = ".mcap"
 def read_poses(path: Path, settings: Settings) -> Iterator[Poses]:
     """A video goes through the engine behind the topic that `nod.input` names."""
     if path.suffix.lower() in TABLE_SUFFIXES:
-        from headcue.offline.pose_table import read_pose_table
+        from headcue.formats.pose_table import read_pose_table
 
         return read_pose_table(path)
     if path.suffix.lower() == RECORDING_SUFFIX:
-        from headcue.recording.poses import recorded_poses
+        from headcue.offline.recorded_poses import recorded_poses
 
         return recorded_poses(path, settings)
     from headcue.offline.poses import create_engine, pose_pictures

@@ -1,18 +1,16 @@
-"""Pictures of head angles with their gestures, and of precision against recall."""
+"""A plot of head angles over time, with the gestures marked."""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from headcue.errors import UserError
-from headcue.files.output import whole_file
-from headcue.messages.gesture import GestureEnded, GestureKind
+from headcue.formats.plot import check_picture_name, save_plot
+from headcue.messages.gesture import GestureEnded
 from headcue.messages.pose import Poses
 from headcue.nod.detector import MAX_GAP_S
 
@@ -20,12 +18,6 @@ MAX_PANELS = 8
 """Only the faces seen for longest are drawn."""
 _ANGLES = {"yaw": "#d95f02", "pitch": "#1f5fa8", "roll": "#999999"}
 _KINDS = {"nod": _ANGLES["pitch"], "shake": _ANGLES["yaw"]}
-
-
-def check_picture_name(path: Path) -> None:
-    """Refuse before the work, and not after it."""
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
-        raise UserError(f"Cannot draw to {path}. End its name in .png, .svg or .pdf.")
 
 
 class AnglePlot:
@@ -64,28 +56,4 @@ class AnglePlot:
         panels[-1].set(xlabel="seconds", title="" if shown else "No face was seen")
         keys = [Patch(color=colour, alpha=0.18, label=kind) for kind, colour in _KINDS.items()]
         figure.legend(handles=[*panels[0].lines, *keys], loc="outside upper center", ncols=5)
-        _save(figure, self._path, inputs)
-
-
-def plot_precision_recall(
-    path: Path,
-    curves: Mapping[GestureKind, Mapping[str, Sequence[tuple[float, float, str]]]],
-    inputs: Iterable[Path] = (),
-) -> None:
-    """`curves[kind][name]` is a list of recall, precision, and a note to write at that point."""
-    figure = Figure(figsize=(5 * len(curves), 4.6), layout="constrained")
-    for panel, kind in zip(figure.subplots(1, len(curves), squeeze=False)[0], curves, strict=True):
-        for name, points in curves[kind].items():
-            panel.plot([p[0] for p in points], [p[1] for p in points], ".-", label=name)
-            for recall, precision, note in points:
-                panel.annotate(note, (recall, precision), (3, 3), textcoords="offset points")
-        panel.set(title=f"{kind}s", xlabel="recall", ylabel="precision")
-        panel.set(xlim=(0, 1.02), ylim=(0, 1.02))
-        panel.grid(alpha=0.3)
-        panel.legend()
-    _save(figure, path, inputs)
-
-
-def _save(figure: Figure, path: Path, inputs: Iterable[Path]) -> None:
-    with whole_file(path, inputs) as draft:
-        figure.savefig(draft, dpi=100)
+        save_plot(figure, self._path, inputs)

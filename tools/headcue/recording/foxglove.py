@@ -9,10 +9,10 @@ from typing import Any
 from headcue.bus.jpeg import compressed
 from headcue.errors import UserError
 from headcue.files.output import whole_file
+from headcue.formats.recording import McapWriter, is_recording, read_recording
 from headcue.messages.camera import Frame
 from headcue.messages.topics import Topic
 from headcue.messages.wire import as_map
-from headcue.recording.file import McapWriter, is_recording, read_recording
 
 Schema = dict[str, Any]
 

@@ -14,12 +14,12 @@ from headcue.bus.jpeg import compressed
 from headcue.bus.sockets import Context, connect, has_message
 from headcue.config.bus import BusSettings
 from headcue.errors import UserError
+from headcue.formats.recording import McapWriter
 from headcue.messages import topics
 from headcue.messages.camera import Frame
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import TOPICS, Topic
 from headcue.messages.wire import MalformedMessageError, decode, encode
-from headcue.recording.file import McapWriter
 
 FLUSH_S = 0.5
 """A kill loses at most this much. Shorter compresses less well."""

@@ -15,11 +15,11 @@ from headcue.bus.publisher import Publisher
 from headcue.bus.sockets import Context
 from headcue.config.bus import BusSettings
 from headcue.errors import UserError
+from headcue.formats.recording import Heard, read_recording
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture
 from headcue.messages.topics import TOPICS, Topic
 from headcue.messages.wire import encode
-from headcue.recording.file import Heard, read_recording
 
 USUAL = frozenset(TOPICS.values()) - {
     topics.HEARTBEAT, topics.RECAP, topics.ROBOT_COMMAND, topics.PANORAMA_COMMAND,

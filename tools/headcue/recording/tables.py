@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from headcue.files.output import write_table
+from headcue.formats.recording import read_recording
 from headcue.messages.base import Message
 from headcue.messages.topics import Topic
-from headcue.recording.file import read_recording
 
 _ENVELOPE = ("stamp", "origin", "source", "run", "seq")
 

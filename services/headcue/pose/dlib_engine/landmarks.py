@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 from headcue.face.networks.detector import Box
 
 POINT_COUNT = 68
@@ -42,10 +42,8 @@ class Marks(NamedTuple):
 
 class Landmarker:
     def __init__(self, predictor: Path):
-        try:
+        with needs_extra("dlib", "The dlib engine"):
             import dlib
-        except ImportError:
-            raise UserError("The dlib engine needs dlib: pip install 'headcue[dlib]'") from None
         self._rectangle = dlib.rectangle
         self._predictor = _load_predictor(dlib, predictor)
         self._detector = dlib.get_frontal_face_detector()

@@ -17,9 +17,9 @@ from headcue.arrays import Array
 from headcue.bench.figures import Bench, Figure
 from headcue.errors import UserError
 from headcue.files.output import write_table
+from headcue.formats.pose_table import read_pose_table
 from headcue.media.video import read_video
 from headcue.messages.pose import FACE_COLUMNS
-from headcue.offline.pose_table import read_pose_table
 
 FPS = 30
 _PEER = Path(__file__).parents[1] / "facemesh_script.py"

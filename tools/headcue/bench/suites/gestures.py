@@ -20,14 +20,15 @@ from headcue.bench.figures import Bench, Figure
 from headcue.bench.scan import ScanHead
 from headcue.bench.scenes import FPS, noisy
 from headcue.config.settings import Settings, load_settings
+from headcue.evaluation.labelled_files import labelled_files, read_labels
+from headcue.evaluation.scoring import EARLY_S, LATE_S
 from headcue.files.output import write_table
+from headcue.formats.labels import Label
+from headcue.formats.pose_table import read_pose_table
 from headcue.messages.gesture import GestureEnded
 from headcue.messages.topics import POSE_LANDMARKS
 from headcue.nod.service import create
 from headcue.offline.gestures import detect_gestures
-from headcue.offline.labels import Label, labelled_files, read_labels
-from headcue.offline.pose_table import read_pose_table
-from headcue.offline.scoring import EARLY_S, LATE_S
 from headcue.synthetic.person import RenderedHead, SyntheticPerson
 
 RATES_HZ = (10, 15, 30, 60)

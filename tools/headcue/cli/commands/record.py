@@ -96,8 +96,8 @@ def export(
 ) -> None:
     """Convert a recording to CSV, or to JSON-encoded MCAP."""
     from headcue.client.connection import topics_named
+    from headcue.formats.recording import read_recording
     from headcue.messages.topics import GESTURE_ENDED, TOPICS
-    from headcue.recording.file import read_recording
     from headcue.recording.foxglove import export_json
     from headcue.recording.tables import export_table
 

@@ -36,17 +36,16 @@ def score(
 ) -> None:
     """Compare gestures with labels, for each person and overall."""
     from headcue.cli.progress import progress
+    from headcue.evaluation.labelled_files import labelled_files
+    from headcue.evaluation.recordings import read_recording
+    from headcue.evaluation.report import SENSITIVITIES, Report, add_scores, report_events
+    from headcue.formats.events import read_events
     from headcue.nod import storage
-    from headcue.offline.labels import labelled_files
-    from headcue.offline.score_report import SENSITIVITIES, Report, report_events
-    from headcue.offline.scoring import read_events
-    from headcue.training.gestures.corpus import read_recording
-    from headcue.training.gestures.recipes import add_scores
 
     flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
     if plot:
-        from headcue.offline.plot import check_picture_name
+        from headcue.formats.plot import check_picture_name
 
         check_picture_name(plot)
     files = labelled_files(source, labels)

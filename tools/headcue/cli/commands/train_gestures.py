@@ -42,12 +42,13 @@ def gestures(
 ) -> None:
     """Fit a nod and shake detector to labelled poses."""
     from headcue.cli.progress import progress
+    from headcue.evaluation.labelled_files import labelled_files
+    from headcue.evaluation.plot import plot_precision_recall
+    from headcue.evaluation.recordings import read_recording
     from headcue.files.output import whole_file
+    from headcue.formats.plot import check_picture_name
     from headcue.nod.velocity import KINDS
-    from headcue.offline.labels import labelled_files
-    from headcue.offline.plot import check_picture_name, plot_precision_recall
     from headcue.training.gestures import recipes
-    from headcue.training.gestures.corpus import read_recording
 
     settings = settings_from(config, sets, {"nod.detector": detector and detector.value})
     files = labelled_files(folder, labels, annotated_first=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Hfov, Output, Sets, settings_from, train
-from headcue.errors import UserError
+from headcue.errors import needs_extra
 
 
 @train.command()
@@ -30,10 +30,8 @@ def svr(
     from headcue.training.svr.samples import collect
     from headcue.training.svr.sources import list_pictures
 
-    try:
+    with needs_extra("train", "Training the regressors"):
         from headcue.training.svr.search import train_svr
-    except ModuleNotFoundError:
-        raise UserError("Training needs scikit-learn: pip install 'headcue[train]'") from None
 
     settings = settings_from(config, sets, {"camera.hfov_deg": hfov})
     pictures = list_pictures(folders, settings)

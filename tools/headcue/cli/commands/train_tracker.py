@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Output, Sets, settings_from, train
-from headcue.errors import UserError
+from headcue.errors import needs_extra
 
 
 @train.command()
@@ -35,10 +35,8 @@ def tracker(
     from headcue.tracker.texture import save_texture
     from headcue.training.tracker.portraits import fit_portraits, photos_below
 
-    try:
+    with needs_extra("train", "Training the tracker"):
         from headcue.training.tracker.texture import train_texture
-    except ModuleNotFoundError:
-        raise UserError("Training needs PyTorch: pip install 'headcue[train]'") from None
 
     settings = settings_from(config, sets)
     mesh, (photos, _) = load_mesh(settings.tracker.mesh), photos_below(folder, leave_out or [])

@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from headcue.arrays import Array
 from headcue.errors import UserError
+from headcue.evaluation.recordings import Stretch
 from headcue.files.table import read_table
 from headcue.nod.learned import RATE_HZ
 from headcue.nod.velocity import KINDS
@@ -23,7 +24,6 @@ from headcue.training.gestures.clips import (
     log_uniform,
     resampled,
 )  # fmt: skip
-from headcue.training.gestures.corpus import Stretch
 
 TEMPO_FACTOR = 1.35
 SIZE_FACTOR = 1.5

@@ -11,10 +11,10 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 
 from headcue.arrays import Array
+from headcue.evaluation.recordings import Stretch
+from headcue.evaluation.scoring import Tally, total
 from headcue.nod.learned import RATE_HZ, Network, scores_from
-from headcue.offline.scoring import Tally, total
 from headcue.training.gestures.augmentation import Conversations, Gyroscope
-from headcue.training.gestures.corpus import Stretch
 from headcue.training.gestures.member import Member, exported
 from headcue.training.gestures.simulation import simulated_clip
 from headcue.training.gestures.targets import example

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from headcue.arrays import Array
+from headcue.evaluation.recordings import Samples, Stretch
 from headcue.nod.dtw import RATE_HZ, Axis, Matcher, Prototype
 from headcue.nod.scorer import HOLD, TRIGGER
 from headcue.nod.velocity import KINDS, SLOPE_TAPS
-from headcue.training.gestures.corpus import Samples, Stretch
 
 LENGTHS = range(9, 61)
 """Samples in a candidate. Shorter ones match any twitch, and longer ones announce late."""

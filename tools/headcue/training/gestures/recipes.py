@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
+from headcue.evaluation.recordings import Recording, stretches_of
+from headcue.evaluation.report import SENSITIVITIES, Report, add_scores
 from headcue.nod import storage
 from headcue.nod.dtw import DtwModel, Prototype
 from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
-from headcue.offline.score_report import SENSITIVITIES, Report
-from headcue.training.gestures.corpus import Recording, stretches_of
 from headcue.training.gestures.prototypes import CLUSTERS, PrototypeSearch
 
 Progress = Callable[[range], Iterable[int]]
@@ -26,13 +26,8 @@ class Recipe(Protocol):
 
 class LearnedRecipe:
     def __init__(self, steps: int | None, gyroscope: Path | None, progress: Progress = iter):
-        try:
+        with needs_extra("train", "Training the learned detector"):
             from headcue.training.gestures.network import STEPS, Trainer
-        except ModuleNotFoundError as error:
-            raise UserError(
-                f"Training the learned detector needs {error.name}. "
-                "Install it with: pip install 'headcue[train]'"
-            ) from None
         self._trainer = Trainer(steps or STEPS, gyroscope, progress)
 
     def fit(self, recordings: Sequence[Recording]) -> dict[str, Model]:
@@ -76,9 +71,3 @@ def leave_one_person_out(recipe: Recipe, recordings: Sequence[Recording]) -> dic
             report = reports.setdefault(name, Report("sensitivity", SENSITIVITIES, 0.5))
             add_scores(report, model, [r for r in recordings if r.person == person])
     return reports
-
-
-def add_scores(report: Report, model: Model, recordings: Iterable[Recording]) -> None:
-    for recording in recordings:
-        for sensitivity in report.levels:
-            report.add(recording.person, sensitivity, recording.tallies(model, sensitivity))

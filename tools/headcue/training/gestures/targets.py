@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from headcue.arrays import Array
+from headcue.evaluation.scoring import EARLY_S, LATE_S
 from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
-from headcue.offline.scoring import EARLY_S, LATE_S
 from headcue.training.gestures.clips import CLIP_S, OTHER, SAMPLES, TIMES_S, Clip
 
 TRAINED_OUTPUTS = OUTPUTS + 5

@@ -3,9 +3,9 @@ import random
 import pytest
 from pympi.Elan import Eaf
 
-from headcue.corpus import elan
 from headcue.errors import UserError
-from headcue.offline.labels import Label
+from headcue.formats import elan
+from headcue.formats.labels import Label
 
 LABELS = [
     Label("nod", 1.0, 3.0, 0),

@@ -13,8 +13,7 @@ from xml.etree import ElementTree
 from pympi.Elan import Eaf, to_adocument
 
 from headcue.errors import UserError
-from headcue.offline.kinds import doubt_about, read_kind
-from headcue.offline.labels import Label
+from headcue.formats.labels import Label, doubt_about, read_kind
 
 VERSION = 1
 UNSEEN_TIER, UNSEEN_VALUE = "face not visible", "not visible"

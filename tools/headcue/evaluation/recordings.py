@@ -8,14 +8,16 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.config.settings import Settings
 from headcue.errors import UserError
+from headcue.evaluation.labelled_files import Labelled, check_labels
+from headcue.evaluation.scoring import Tally, spans, tally_announcements, tally_events
+from headcue.formats.events import Event
+from headcue.formats.labels import Label, of_kind
 from headcue.nod.detector import continues
 from headcue.nod.episodes import Episodes
 from headcue.nod.scorer import Model
 from headcue.nod.track import Track
 from headcue.nod.velocity import KINDS, Pose, Resampler
 from headcue.offline.inputs import read_poses
-from headcue.offline.labels import Label, Labelled, check_labels, of_kind
-from headcue.offline.scoring import Event, Tally, spans, tally_announcements, tally_events
 
 
 @dataclass(frozen=True)

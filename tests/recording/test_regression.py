@@ -7,8 +7,8 @@ import pytest
 
 from headcue.bus.service import Now
 from headcue.config.settings import load_settings
+from headcue.formats.recording import read_recording
 from headcue.messages.gesture import GESTURE_COLUMNS
-from headcue.recording.file import read_recording
 from headcue.supervisor.catalogue import load_service
 from support.command import succeeds
 from support.films import acted_pictures, write_video

@@ -13,6 +13,7 @@ from mcap.reader import make_reader
 
 from headcue.config.settings import load_settings
 from headcue.errors import UserError
+from headcue.formats.recording import McapWriter, read_recording
 from headcue.media.frames import to_frame, to_image
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture
@@ -22,7 +23,6 @@ from headcue.messages.status import Heartbeat
 from headcue.messages.wire import encode
 from headcue.offline.gestures import detect_gestures
 from headcue.offline.inputs import read_poses
-from headcue.recording.file import McapWriter, read_recording
 from support.command import refusal, succeeds
 from support.films import acted_pictures, write_poses
 from support.stack import first, wait_until

@@ -4,53 +4,15 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.errors import UserError
-from headcue.files.table import read_table
-from headcue.offline.kinds import read_kind
-from headcue.offline.labels import Label
+from headcue.formats.events import Event
+from headcue.formats.labels import Label
 
 EARLY_S, LATE_S = 0.1, 0.5
 """An announcement hits a label from this long before its start to this long after its end."""
-
-
-class Event(NamedTuple):
-    kind: str
-    face_id: int
-    start_s: float
-    detected_s: float
-    end_s: float
-    confidence: float
-
-
-def read_events(path: Path) -> list[Event] | None:
-    """A table as `headcue detect` writes it, or None if the file is no such table.
-
-    Another program's events need only `kind` and `detected_s`.
-    """
-    rows = read_table(path, ("kind", "detected_s"))
-    try:
-        first = list(islice(rows, 1))
-    except UserError:
-        return None
-    events = []
-    for row in chain(first, rows):
-        detected_s = row.number("detected_s")
-        face_id, start_s, end_s, confidence = (
-            default if (value := row.optional_number(name)) is None else value
-            for name, default in (
-                ("face_id", 0), ("start_s", detected_s), ("end_s", detected_s), ("confidence", 1),
-            )
-        )  # fmt: skip
-        kind = read_kind(row.text("kind"))
-        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
-    return events
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from headcue.errors import UserError
+from headcue.formats.pose_table import read_pose_table
 from headcue.geometry.angles import head_rotation
-from headcue.offline.pose_table import read_pose_table
 from support.motion import kinds
 
 HEADER = "time_s,yaw_deg,pitch_deg\n"

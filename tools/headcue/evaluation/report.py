@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from headcue.errors import UserError
+from headcue.evaluation.labelled_files import Labelled
+from headcue.evaluation.recordings import Recording
+from headcue.evaluation.scoring import Tally, tally_events, total
+from headcue.formats.events import Event
+from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
-from headcue.offline.labels import Labelled
-from headcue.offline.scoring import Event, Tally, tally_events, total
 
 SENSITIVITIES = tuple(step / 10 for step in range(11))
 MAX_APART_S = 600.0
@@ -71,10 +74,16 @@ class Report:
         ]
 
     def plot(self, path: Path, inputs: Iterable[Path] = ()) -> None:
-        from headcue.offline.plot import plot_precision_recall
+        from headcue.evaluation.plot import plot_precision_recall
 
         curves = {kind: {f"by {self.knob}": self.curve(kind)} for kind in KINDS}
         plot_precision_recall(path, curves, inputs)
+
+
+def add_scores(report: Report, model: Model, recordings: Iterable[Recording]) -> None:
+    for recording in recordings:
+        for sensitivity in report.levels:
+            report.add(recording.person, sensitivity, recording.tallies(model, sensitivity))
 
 
 def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool) -> Report:

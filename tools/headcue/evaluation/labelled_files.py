@@ -1,25 +1,16 @@
-"""Labelled gestures, and the files that they belong to."""
+"""Pairing label files with the poses or events that they describe."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Set
 from pathlib import Path
 from typing import NamedTuple
 
 from headcue.errors import UserError
-from headcue.files.table import read_table
-from headcue.offline.kinds import doubt_about, read_kind
+from headcue.formats import elan
+from headcue.formats.labels import Label, read_label_table
 
 LABEL_ENDINGS = (".labels.csv", ".eaf")
 MAX_OVERRUN_S = 5.0
 """A label further than this outside its poses is in another unit, or of another file."""
-
-
-class Label(NamedTuple):
-    kind: str
-    """`nod` or `shake`. Anything else is another movement, and counts as neither."""
-    start_s: float
-    end_s: float
-    face_id: int | None = None
-    """None if the label is for whoever is in view."""
 
 
 class Labelled(NamedTuple):
@@ -39,24 +30,8 @@ class Labelled(NamedTuple):
 def read_labels(path: Path) -> list[Label]:
     """A table with `kind`, `start_s`, `end_s` and perhaps `face_id`. Or an ELAN file."""
     if path.suffix.lower() == ".eaf":
-        from headcue.corpus import elan
-
         return elan.read_labels(path)
-    labels = []
-    for row in read_table(path, ("kind", "start_s", "end_s")):
-        face_id = row.optional_number("face_id")
-        label = Label(
-            read_kind(row.text("kind")),
-            row.number("start_s"),
-            row.number("end_s"),
-            None if face_id is None else int(face_id),
-        )
-        if doubt := doubt_about(label.kind):
-            raise row.error(doubt)
-        if label.end_s < label.start_s:
-            raise row.error("end_s is before start_s")
-        labels.append(label)
-    return sorted(labels, key=lambda label: label.start_s)
+    return read_label_table(path)
 
 
 def labelled_files(
@@ -85,8 +60,6 @@ def labelled_files(
             continue
         match = named.get(source / path.parent.relative_to(labels) / name)
         if path.suffix.lower() == ".eaf" and (annotated_first or not match):
-            from headcue.corpus import elan
-
             match = elan.source_of(path) or match
         if match is None:
             raise UserError(
@@ -115,10 +88,6 @@ def check_labels(file: Labelled, face_ids: Set[int], seen_s: tuple[float, float]
             f"The labels in {file.label_path} {cause}. "
             "Check that they belong to it, and are in seconds."
         )
-
-
-def of_kind(labels: Sequence[Label], kind: str) -> list[Label]:
-    return [label for label in labels if label.kind == kind]
 
 
 def _files(folder: Path) -> list[Path]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from headcue.config.settings import Settings
 from headcue.errors import UserError
+from headcue.formats.recording import read_recording
 from headcue.messages.camera import Frame
 from headcue.messages.pose import Poses
 from headcue.messages.topics import (
@@ -15,7 +16,6 @@ from headcue.messages.topics import (
     POSE_TRACKER,
     ROBOT_STATE,
 )
-from headcue.recording.file import read_recording
 from headcue.robot.own_motion import OwnMotion
 
 FIRST_HEARTBEATS = 500

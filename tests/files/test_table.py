@@ -4,9 +4,9 @@ import random
 import pytest
 
 from headcue.errors import UserError
+from headcue.evaluation.labelled_files import read_labels
 from headcue.files.table import read_table
-from headcue.offline.labels import read_labels
-from headcue.offline.pose_table import read_pose_table
+from headcue.formats.pose_table import read_pose_table
 from support.caps import capped
 
 PLAIN = "time_s,yaw_deg,note\n0.5,-1.25,a\n1234.5,,b\n"

@@ -1,0 +1,1 @@
+"""Scoring detected gestures against labels."""

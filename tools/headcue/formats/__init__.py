@@ -1,0 +1,1 @@
+"""File formats: pose, event and label tables, ELAN files, recordings and plots."""
