@@ -54,12 +54,16 @@ class MeshEngine(Engine):
         return self._faces(camera)
 
     def landmarks(self) -> dict[int, Array]:
-        return {i: track.points_px() for i, track in self._tracks.items()}
+        return {i: track.points_px() for i, track in self._measured().items()}
+
+    def _measured(self) -> dict[int, Track]:
+        """A hidden face keeps its track and its id, but has no pose to report."""
+        return {face_id: track for face_id, track in self._tracks.items() if track.measured}
 
     def _faces(self, camera: Camera) -> list[Face]:
         return [
             to_face(face_id, track.pose, camera, track.confidence)
-            for face_id, track in self._tracks.items()
+            for face_id, track in self._measured().items()
         ]
 
     def _start_over(self, time_s: float) -> None:
@@ -77,7 +81,7 @@ class MeshEngine(Engine):
         track = self._tracks[face_id]
         return any(
             other is not track
-            and other.confidence >= track.confidence
+            and (other.measured, other.confidence) >= (track.measured, track.confidence)
             and track.box.overlaps(other.box)
             for other in self._tracks.values()
         )

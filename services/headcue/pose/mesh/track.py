@@ -32,7 +32,7 @@ MIN_CONTRAST = 0.5
 """Alignment has failed if it fits worse, zooms more in a frame, or has faded the face away."""
 HOLD_S = 1.5
 HIDDEN_SHARE = 0.4
-"""A still face of which less than this share was left clear is held for this long once hidden."""
+"""An occluded face of which less than this share is clear keeps its key frame for this long."""
 OFF_CENTRE = 0.15
 """In face sizes: the network is accurate only on a face that is this near its crop's centre."""
 PROFILE_DEG = 40.0
@@ -68,6 +68,11 @@ class Track:
         self._restart(image, self._look(image, box))
 
     @property
+    def measured(self) -> bool:
+        """Whether `pose` comes from the last frame. If not, the face is hidden."""
+        return self._fit_s == self._time_s
+
+    @property
     def box(self) -> Box:
         right_x, _, _, right_y, *_, x, y, z = self._fit.parameters[:POSE].tolist()
         scale, (axis_u, axis_v) = self._camera.focal_px / z, self._camera.centre_px
@@ -80,7 +85,7 @@ class Track:
         return self._camera.project(pose.to_camera(self._follower.key.landmarks_mm))
 
     def follow(self, image: Array, time_s: float) -> bool:
-        """Whether the face is still there."""
+        """Whether the track goes on, which it may do while the face is hidden."""
         last, elapsed_s = self._fit, time_s - self._time_s
         momentum = 0.0 if last.cover.covered else MOMENTUM * min(elapsed_s / self._elapsed_s, 2.0)
         self._time_s, self._elapsed_s = time_s, max(elapsed_s, 1e-3)
