@@ -1,5 +1,6 @@
 """The initializer and the tracker as one pose engine. In video it follows one face."""
 
+import functools
 import itertools
 import math
 from pathlib import Path
@@ -11,8 +12,9 @@ from headcue.config.settings import Settings
 from headcue.face.engine import Engine, to_face
 from headcue.face.fit import HeadPose
 from headcue.face.identities import Identities
-from headcue.face.networks.detector import Box, FaceDetector
+from headcue.face.networks.detector import Box
 from headcue.face.networks.fetch import fetch_networks
+from headcue.face.networks.rotated_search import OTHER_TURNS, RotatedSearch
 from headcue.face.networks.stills import LIKELY_SCORE
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
@@ -32,8 +34,6 @@ SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.2, 0.06, 0.5
 """Between searches; and between those in the first moments after a loss, and for how long."""
 REFUSED_S = 1.0
 """The pause after a box that is no face grows to this, since each fit costs 30 tracked frames."""
-SEARCHES = ((0, 0), (1, 0), (0, 1), (0, 0), (1, 0), (0, 3), (0, 0), (1, 0), (0, 2))
-"""Searches take turns: the far or the near detector, and quarter turns from the last face's."""
 MAX_TRIES = 2
 """Boxes fitted in one search."""
 
@@ -42,13 +42,17 @@ class TrackerEngine(Engine):
     def __init__(self, mesh: Mesh, texture: TextureModel, networks: Path, max_faces: int):
         self._mesh, self._max_faces, self.triangles = mesh, max_faces, mesh.triangles
         self._initializer, self._patches = Initializer(texture), Patches(mesh)
-        self._detectors = [FaceDetector(networks, far=far) for far in (True, False)]
+        self._rotated = RotatedSearch(networks)
+        self._upright_searches = [
+            functools.partial(self._rotated.upright, far=far) for far in (True, False)
+        ]
+        self._searches = itertools.cycle([*self._upright_searches, self._rotated.next_rotation])
         self._identities, self._face_id = Identities(), 0
         self._track: Track | None = None
         self._camera: Camera | None = None
         self._last_box: Box | None = None
         self._searched_s = self._lost_s = -math.inf
-        self._searches, self._pause_s, self._refusals = itertools.cycle(SEARCHES), SEARCH_S, 0
+        self._pause_s, self._refusals = SEARCH_S, 0
         self._shown: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
     def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
@@ -59,6 +63,7 @@ class TrackerEngine(Engine):
             if not (continuous and track.follow(image, max(time_s, track.time_s + 1e-4))):
                 self._identities.release(self._face_id, box, min(track.time_s, time_s))
                 self._track, self._last_box = None, box
+                self._rotated.note_upright(box)
                 self._lost_s, self._searched_s = time_s, -math.inf
         self._camera = camera
         if not (track := self._track or self._search(image, time_s, camera)):
@@ -69,8 +74,8 @@ class TrackerEngine(Engine):
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         self._shown = {}
         fits: list[Fit] = []
-        for turns in (0, 1, 3, 2):
-            boxes = self._boxes(image, turns, self._detectors)[: 2 * self._max_faces]
+        for turns, found in self._rotated.each_rotation(image):
+            boxes = _distinct(found)[: 2 * self._max_faces]
             tried = [self._fit(image, camera, box, THOROUGH) for box in boxes]
             likely = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
             if any(fit.confidence > SURE_CONFIDENCE for fit in likely):
@@ -91,7 +96,7 @@ class TrackerEngine(Engine):
         """Upright, unless another way up is sure: the detectors also fire on a face on its side."""
         upright = self._initializer.fit(image, camera, box._replace(angle_rad=0), effort)
         if upright.confidence < SURE_CONFIDENCE and box.score > LIKELY_SCORE:
-            for turns in (1, 3, 2):
+            for turns in OTHER_TURNS:
                 turned = box._replace(angle_rad=turns * math.pi / 2)
                 other = self._initializer.fit(image, camera, turned, QUICK)
                 if other.confidence > SURE_CONFIDENCE:
@@ -105,9 +110,8 @@ class TrackerEngine(Engine):
             return None
         first = self._searched_s == -math.inf
         self._searched_s, self._pause_s, last = time_s, SEARCH_S, self._last_box
-        way_up = round(last.angle_rad / (math.pi / 2)) if last else 0
-        for detector, turns in SEARCHES[:2] if first else [next(self._searches)]:
-            boxes = self._boxes(image, way_up + turns, [self._detectors[detector]])
+        for search in self._upright_searches if first else [next(self._searches)]:
+            boxes = _distinct(search(image))
             boxes.sort(key=lambda b: (not (last and b.overlaps(last)), -b.size_px * b.score))
             for box in boxes[:MAX_TRIES]:
                 fit = self._initializer.fit(image, camera, box._replace(angle_rad=0), GLANCE)
@@ -122,16 +126,6 @@ class TrackerEngine(Engine):
                 self._pause_s = min(SEARCH_S * self._refusals, REFUSED_S)
         return None
 
-    @staticmethod
-    def _boxes(image: Array, turns: int, detectors: list[FaceDetector]) -> list[Box]:
-        """One for each face, surest first."""
-        found = [box for detector in detectors for box in detector.find(image, turns)]
-        boxes: list[Box] = []
-        for box in sorted(found, key=lambda box: -box.score):
-            if box.size_px >= MIN_BOX_PX and not any(box.overlaps(other) for other in boxes):
-                boxes.append(box)
-        return boxes
-
     def _face(self, face_id: int, fit: Fit, actions: Array | None, camera: Camera) -> Face:
         amounts = np.zeros(len(ACTION_UNITS)) if actions is None else actions
         self._shown[face_id] = (camera, fit.pose, fit.shape, amounts)
@@ -139,6 +133,15 @@ class TrackerEngine(Engine):
         if actions is not None:
             units["actions"] = dict(zip(ACTION_UNITS, actions.tolist(), strict=True))
         return to_face(face_id, fit.pose, camera, fit.confidence).model_copy(update=units)
+
+
+def _distinct(found: list[Box]) -> list[Box]:
+    """Non-maximum suppression of boxes that come best score first."""
+    boxes: list[Box] = []
+    for box in found:
+        if box.size_px >= MIN_BOX_PX and not any(box.overlaps(other) for other in boxes):
+            boxes.append(box)
+    return boxes
 
 
 def create_engine(settings: Settings) -> TrackerEngine:

@@ -15,6 +15,7 @@ from headcue.arrays import Array
 from headcue.face.alignment.pyramid import Level, Pyramid
 from headcue.face.fit import HeadPose
 from headcue.face.networks.detector import Box
+from headcue.face.networks.rotated_search import quarter_turns
 from headcue.geometry.camera import Camera
 from headcue.tracker import likelihood
 from headcue.tracker.evolution import evolve
@@ -70,7 +71,7 @@ class Initializer:
         rng, px_per_mm = np.random.default_rng(0), box.size_px / BOX_MM
         step = max(1, int(px_per_mm / PX_PER_MM / 1.3))
         level = Pyramid(image, camera, box[:2], SIDE_PX / PX_PER_MM * px_per_mm * 0.8, step)[0]
-        upright = round(box.angle_rad / (math.pi / 2)) * math.pi / 2
+        upright = quarter_turns(box) * math.pi / 2
         place_mm = camera.rays(np.array(box[:2])) * camera.focal_px / px_per_mm
         view = View(level, place_mm, np.array([math.cos(upright), math.sin(upright), 0]))
         members = self._search(view, effort, rng)

@@ -14,6 +14,7 @@ import numpy as np
 from headcue.arrays import Array, kernel
 from headcue.face.alignment.pyramid import Level
 from headcue.face.fit import HeadPose
+from headcue.geometry.camera import VirtualCamera
 
 SIDE_PX = 112
 PX_PER_MM = 0.45
@@ -28,16 +29,12 @@ class View:
     def __init__(self, level: Level, position_mm: Array, right: Array):
         """Of a face near `position_mm`. `right`, a direction in camera axes, is shown level."""
         self._distance_mm = math.hypot(*position_mm)
-        ahead = position_mm / self._distance_mm
-        right = right - (right @ ahead) * ahead
-        (fx, fy, fz), (rx, ry, rz) = ahead.tolist(), (right / math.hypot(*right)).tolist()
-        self.to_camera = np.array(
-            [[rx, fy * rz - fz * ry, fx], [ry, fz * rx - fx * rz, fy], [rz, fx * ry - fy * rx, fz]]
-        )
+        x, y, z = position_mm.tolist()
+        virtual = VirtualCamera.aimed_at((x, y, z), right.tolist())
+        self.to_camera = virtual.to_camera
         focal, axis_u, axis_v = level.view.tolist()
-        slopes = np.array([[1, 0, -fx / fz], [0, 1, -fy / fz]]) @ self.to_camera[:, :2]
-        slopes *= focal / position_mm[2] / PX_PER_MM
-        centre = np.array([axis_u + focal * fx / fz, axis_v + focal * fy / fz])
+        slopes = virtual.jacobian_px(focal) / (self._distance_mm * PX_PER_MM)
+        centre = np.array([axis_u + focal * x / z, axis_v + focal * y / z])
         self.image: Array = cv2.warpAffine(
             level.image if level.image.size else np.zeros((1, 1), np.float32),
             np.column_stack([slopes, centre - slopes.sum(1) * MIDDLE_PX]),

@@ -22,12 +22,12 @@ class HeadPose(NamedTuple):
         return np.asarray((points_mm - self.position_mm) @ self.rotation)
 
 
-def fit_pose(sighting: LandmarkResult, shape_mm: Array, weights: Array) -> tuple[HeadPose, Array]:
+def fit_pose(landmarks: LandmarkResult, shape_mm: Array, weights: Array) -> tuple[HeadPose, Array]:
     """The pose that lays `shape_mm` (468, 3) best on the landmarks, with `weights` summing to 1.
 
     Also gives the landmarks themselves in camera axes and millimetres: the person's own shape.
     """
-    points = sighting.points.copy()
+    points = landmarks.points.copy()
     points[:, 2] += 1
     points[:, :2] *= points[:, 2:]  # undo the perspective
     centre, shape_centre = weights @ points, weights @ shape_mm
@@ -37,5 +37,5 @@ def fit_pose(sighting: LandmarkResult, shape_mm: Array, weights: Array) -> tuple
     rotation = nearest_rotation(covariance)
     distance_mm = np.vdot(weighted, offsets) / np.vdot(rotation, covariance)
     position_mm = centre * distance_mm - rotation @ shape_centre
-    view = sighting.view_to_camera
+    view = landmarks.view_to_camera
     return HeadPose(view @ rotation, view @ position_mm), points @ (view.T * distance_mm)

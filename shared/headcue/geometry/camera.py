@@ -1,6 +1,7 @@
-"""The pinhole camera."""
+"""The pinhole camera, and a virtual one that is aimed at a face."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,3 +33,39 @@ class Camera(NamedTuple):
         rays = np.ones((*pixels.shape[:-1], 3))
         rays[..., :2] = (pixels - self.centre_px) / self.focal_px
         return rays
+
+
+class VirtualCamera(NamedTuple):
+    """A camera at the real one's centre, rotated so that its optical axis points at a target.
+
+    Through it, a face at the edge of the image appears as it would in the middle. A pose that is
+    estimated there and rotated back is therefore corrected for the viewing ray.
+    """
+
+    to_camera: Array
+    """(3, 3) from its axes to the real camera's."""
+
+    @classmethod
+    def aimed_at(cls, target: Sequence[float], right: Sequence[float]) -> Self:
+        """Both are in the real camera's axes. The direction `right` appears horizontal."""
+        # Scalar arithmetic: this runs for every face, and NumPy's cross product is far slower.
+        distance = math.hypot(*target)
+        fx, fy, fz = (value / distance for value in target)
+        rx, ry, rz = right
+        along = rx * fx + ry * fy + rz * fz
+        rx, ry, rz = rx - along * fx, ry - along * fy, rz - along * fz
+        length = math.hypot(rx, ry, rz)
+        rx, ry, rz = rx / length, ry / length, rz / length
+        dx, dy, dz = fy * rz - fz * ry, fz * rx - fx * rz, fx * ry - fy * rx
+        return cls(np.array([[rx, dx, fx], [ry, dy, fy], [rz, dz, fz]]))
+
+    def jacobian_px(self, focal_px: float) -> Array:
+        """(2, 2) from its normalised image plane to real pixels, linearised at the target."""
+        (rx, dx, fx), (ry, dy, fy), (rz, dz, fz) = self.to_camera.tolist()
+        x, y = fx / fz, fy / fz
+        return np.array([[rx - x * rz, dx - x * dz], [ry - y * rz, dy - y * dz]]) * (focal_px / fz)
+
+    def project(self, points: Array) -> Array:
+        """(N, 3) in the real camera's axes to (N, 2) on its normalised image plane."""
+        rotated = points @ self.to_camera
+        return np.asarray(rotated[:, :2] / rotated[:, 2:])

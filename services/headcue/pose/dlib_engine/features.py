@@ -8,7 +8,7 @@ from headcue.arrays import Array
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
 from headcue.geometry.angles import Angles, head_angles, head_rotation
-from headcue.geometry.camera import Camera
+from headcue.geometry.camera import Camera, VirtualCamera
 from headcue.pose.dlib_engine.landmarks import NOSE_ROOT, POINT_COUNT, eye_line, spread
 
 FEATURE_COUNT = 2 * POINT_COUNT
@@ -34,15 +34,12 @@ class View(NamedTuple):
     @classmethod
     def of(cls, points_px: Array, camera: Camera) -> "View":
         rays = camera.rays(points_px)
-        ahead = rays[NOSE_ROOT] / np.linalg.norm(rays[NOSE_ROOT])
-        down = np.cross(ahead, eye_line(rays))
-        down /= np.linalg.norm(down)
-        return cls(rays, np.column_stack([np.cross(down, ahead), down, ahead]))
+        virtual = VirtualCamera.aimed_at(rays[NOSE_ROOT].tolist(), eye_line(rays).tolist())
+        return cls(rays, virtual.to_camera)
 
     def features(self) -> Array:
         """(136,) x and y of each landmark, from the nose root, in units of their spread."""
-        turned = self.rays @ self.to_camera
-        points = turned[:, :2] / turned[:, 2:]
+        points = VirtualCamera(self.to_camera).project(self.rays)
         return np.asarray(points.ravel() / spread(points))
 
     def angles_deg(self, head_to_camera: Array) -> Angles:

@@ -22,7 +22,7 @@ class MeshEngine(Engine):
         self.triangles = average_face().triangles
         self._max_faces = settings.max_faces
         self._finder = PhotoFinder(fetch_networks(settings.models_dir))
-        self._lookout = Lookout(self._finder)
+        self._lookout = Lookout(self._finder.search)
         self._identities = Identities()
         self._tracks: dict[int, Track] = {}
         self._camera: Camera | None = None
@@ -91,7 +91,7 @@ class MeshEngine(Engine):
             if self._tracks:  # they show which way is up
                 sighting = self._finder.network.infer(image, camera, box)
             else:
-                sighting = self._finder.infer_upright(image, camera, box, self._lookout.turns)
+                sighting = self._finder.infer_upright(image, camera, box, self._finder.search.turns)
             if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
                 track = Track(self._finder.network, image, camera, self._time_s, sighting.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track

@@ -1,11 +1,11 @@
 """Watching for new faces. A search costs as much as twenty tracked frames, so it is rationed."""
 
-import itertools
 import math
 
 from headcue.arrays import Array
 from headcue.face.networks.detector import Box
-from headcue.face.networks.stills import LIKELY_SCORE, PhotoFinder
+from headcue.face.networks.rotated_search import RotatedSearch
+from headcue.face.networks.stills import LIKELY_SCORE
 from headcue.pose.mesh.changes import Snapshot, changed_region, take_snapshot
 
 GLANCE_S = 0.2
@@ -22,10 +22,8 @@ NEAR_FIELD = 0.35
 
 
 class Lookout:
-    def __init__(self, finder: PhotoFinder):
-        self._finder = finder
-        self.turns = 0
-        self._other_turns = itertools.cycle((1, 3, 2))
+    def __init__(self, rotated: RotatedSearch):
+        self._rotated = rotated
         self.reset()
 
     def reset(self) -> None:
@@ -35,8 +33,7 @@ class Lookout:
         self._frames = 0
 
     def note_found(self, box: Box) -> None:
-        """A camera on its side stays there: search that way up first."""
-        self.turns = _quarter_turns(box)
+        self._rotated.note_upright(box)
         self._lost = [lost for lost in self._lost if not box.overlaps(lost[1])]
 
     def note_lost(self, box: Box, time_s: float) -> None:
@@ -52,7 +49,9 @@ class Lookout:
                 return boxes
         if self._lost and self._frames % 2:
             was = self._lost[self._frames // 2 % len(self._lost)][1]
-            return self._finder.near.find(image, self.turns, was._replace(size_px=3 * was.size_px))
+            return self._rotated.upright(
+                image, far=False, within=was._replace(size_px=3 * was.size_px)
+            )
         return []
 
     def is_due(self, time_s: float, busy: bool) -> bool:
@@ -73,16 +72,12 @@ class Lookout:
         if region and followed and region.size_px < NEAR_FIELD * max(image.shape[:2]):
             # The face may be larger than the part of it that has changed.
             size_px = max(1.3 * region.size_px, 0.25 * max(image.shape[:2]))
-            return self._finder.near.find(image, self.turns, region._replace(size_px=size_px))
+            return self._rotated.upright(image, far=False, within=region._replace(size_px=size_px))
         self._swept_s = time_s
-        boxes = self._finder.far.find(image, self.turns)
+        boxes = self._rotated.upright(image, far=True)
         if not boxes and not followed:
-            boxes = self._finder.near.find(image, self.turns)
+            boxes = self._rotated.upright(image, far=False)
         if not followed and not any(box.score > LIKELY_SCORE for box in boxes):
             for _ in range(1 if before else 3):
-                boxes += self._finder.far.find(image, self.turns + next(self._other_turns))
+                boxes += self._rotated.next_rotation(image)
         return sorted(boxes, key=lambda box: -box.score)
-
-
-def _quarter_turns(box: Box) -> int:
-    return round(box.angle_rad / (math.pi / 2)) % 4

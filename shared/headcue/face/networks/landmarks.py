@@ -1,4 +1,4 @@
-"""The 468-point landmark network, looking straight at a face wherever it is in the picture."""
+"""The 468-point landmark network, run through a virtual camera that is aimed at the face."""
 
 import math
 from pathlib import Path
@@ -11,7 +11,7 @@ from headcue.arrays import Array
 from headcue.face.networks.detector import Box, brightened
 from headcue.face.networks.fetch import LANDMARKS
 from headcue.face.networks.litert import LiteRtModel
-from headcue.geometry.camera import Camera
+from headcue.geometry.camera import Camera, VirtualCamera
 
 MARGIN = 1.5
 """The network was trained on squares this much larger than the face."""
@@ -25,7 +25,7 @@ OVAL = (
 
 
 class LandmarkResult(NamedTuple):
-    """What the network saw, through a camera turned to look at the face with the eyes level."""
+    """Landmarks as seen by a virtual camera that is aimed at the face, with the eyes level."""
 
     points: Array
     """(468, 3) in that camera's axes, in units of the face's distance. Depth 0 is mid-face."""
@@ -34,7 +34,7 @@ class LandmarkResult(NamedTuple):
     points_px: Array
     """(468, 2) in the real picture."""
     presence: float
-    """How sure the network is of a face, from 0 to 1."""
+    """The network's confidence that a face is there, from 0 to 1."""
     mirrored: bool
 
     @property
@@ -49,13 +49,14 @@ class LandmarkNetwork:
     def infer(
         self, image: Array, camera: Camera, box: Box, mirror: Array | None = None
     ) -> LandmarkResult:
-        """With `mirror`, each landmark's opposite number, the network sees the mirror image.
+        """With `mirror`, the index of each landmark's symmetric partner, the input is flipped.
 
-        Its errors to the left and to the right then cancel over two looks.
+        The network's left-right bias cancels over a plain and a flipped inference.
         """
         side = self._network.side_px
         middle = (side - 1) / 2
-        view_to_camera, to_px = _view(camera, box)
+        virtual = aim_at_box(camera, box)
+        to_px = virtual.jacobian_px(camera.focal_px)
         span = MARGIN * box.size_px / math.sqrt(abs(_determinant(to_px))) / side
         flip = 1 if mirror is None else -1
         linear = to_px * (flip * span, span)
@@ -72,16 +73,16 @@ class LandmarkNetwork:
         points *= (flip * span, span, span)
         presence = 1 / (1 + math.exp(-max(-30.0, logit.item())))
         points_px = points[:, :2] @ to_px.T + (box.u_px, box.v_px)
-        return LandmarkResult(points, view_to_camera, points_px, presence, mirror is not None)
+        return LandmarkResult(points, virtual.to_camera, points_px, presence, mirror is not None)
 
     def infer_recentred(
         self, image: Array, camera: Camera, box: Box, passes: int = 2
     ) -> LandmarkResult:
-        """Look again where the last look put the face: a detector's box is only roughly right."""
-        sighting = self.infer(image, camera, box)
+        """Each pass crops around the last one's landmarks, since a detector's box is rough."""
+        result = self.infer(image, camera, box)
         for _ in range(passes - 1):
-            sighting = self.infer(image, camera, sighting.box)
-        return sighting
+            result = self.infer(image, camera, result.box)
+        return result
 
 
 def box_around(points_px: Array, score: float = 1.0) -> Box:
@@ -95,19 +96,12 @@ def box_around(points_px: Array, score: float = 1.0) -> Box:
     return Box(c * x - s * y, s * x + c * y, max(right - left, bottom - top, 1.0), angle, score)
 
 
-def _view(camera: Camera, box: Box) -> tuple[Array, Array]:
-    """The turned camera's rotation, and the (2, 2) map from its picture plane to real pixels."""
+def aim_at_box(camera: Camera, box: Box) -> VirtualCamera:
     centre_u, centre_v = camera.centre_px
-    x, y = (box.u_px - centre_u) / camera.focal_px, (box.v_px - centre_v) / camera.focal_px
-    length = math.sqrt(x * x + y * y + 1)
-    fx, fy, fz = x / length, y / length, 1 / length
-    c, s = math.cos(box.angle_rad), math.sin(box.angle_rad)
-    along = c * fx + s * fy
-    norm = math.sqrt(1 - along * along)
-    rx, ry, rz = (c - along * fx) / norm, (s - along * fy) / norm, -along * fz / norm
-    dx, dy, dz = fy * rz - fz * ry, fz * rx - fx * rz, fx * ry - fy * rx
-    to_px = np.array([[rx - x * rz, dx - x * dz], [ry - y * rz, dy - y * dz]])
-    return np.array([[rx, dx, fx], [ry, dy, fy], [rz, dz, fz]]), to_px * (camera.focal_px * length)
+    return VirtualCamera.aimed_at(
+        (box.u_px - centre_u, box.v_px - centre_v, camera.focal_px),
+        right=(math.cos(box.angle_rad), math.sin(box.angle_rad), 0.0),
+    )
 
 
 def _determinant(matrix: Array) -> float:
