@@ -33,12 +33,12 @@ def test_thick_glasses_do_not_shrink_a_nod(data):
     assert nod_gain_and_lag(head, 2)[0] == pytest.approx(1, abs=0.1)
 
 
-@pytest.mark.parametrize("name", scenes.COVERS)
+@pytest.mark.parametrize("name", scenes.OCCLUDERS)
 def test_something_sliding_over_a_face_does_not_drag_it(person, name):
     image = person.render()
     (face,) = PoseEstimator().process_still(image)
-    clip = scenes.covered(image, face, name)
-    assert follow(clip).stray_deg < 1.5
+    clip = scenes.occluded(image, face, name)
+    assert follow(clip).max_deviation_deg < 1.5
     assert gestures_in(clip) == []
 
 
@@ -46,14 +46,19 @@ def test_something_sliding_over_a_face_does_not_drag_it(person, name):
 def test_an_expression_is_not_a_change_of_pitch(person, name):
     image, estimator = person.render(), PoseEstimator()
     estimator.process_still(image)
-    assert np.ptp(follow(scenes.emoted(image, estimator.landmarks()[0], name)).angles_deg[:, 1]) < 1
+    assert (
+        np.ptp(
+            follow(scenes.with_expression(image, estimator.landmarks()[0], name)).angles_deg[:, 1]
+        )
+        < 1
+    )
 
 
 def test_lamps_that_flicker_under_a_rolling_shutter_make_no_nod(person):
     image, rows = person.render(), np.arange(480)[:, None, None]
     bands = (1 + 0.06 * np.sin(rows / 40 + 0.7 * n) for n in range(45))
     clip = scenes.noisy((image * band).clip(0, 255).astype(np.uint8) for band in bands)
-    assert follow(clip).stray_deg < 1
+    assert follow(clip).max_deviation_deg < 1
     assert gestures_in(clip) == []
 
 

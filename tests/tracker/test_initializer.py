@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from headcue.bench.labelled_photos import HALVES, half_occluded, rendered
 from headcue.bench.scan import ScanHead
-from headcue.bench.sitters import HALVES, half_covered, rendered
 from headcue.geometry.angles import angle_between_deg, head_rotation
 from headcue.geometry.camera import Camera
 from headcue.synthetic.person import VGA, backdrop, pose_on_neck
@@ -62,7 +62,7 @@ def test_the_shape_units_are_recovered(engine, person):
 def test_half_of_the_face_may_be_covered(engine, person, half):
     picture = person.render(10, -5, 5)
     (bare,) = engine.process_still(picture, VGA)
-    (face,) = engine.process_still(half_covered(picture, bare, half, choice=1), VGA)
+    (face,) = engine.process_still(half_occluded(picture, bare, half, choice=1), VGA)
     assert apart_deg(face, angles(bare)) < 8
 
 

@@ -94,7 +94,7 @@ def test_the_light_may_change(engine, person):
     frames = [(picture * (1 - 0.6 * s) * (1 + s * ramp)).astype(np.uint8) for s in np.r_[0:1:30j]]
     tracked = run_engine(engine, scenes.noisy(frames))
     assert tracked.found_share == 1
-    assert tracked.stray_deg < 1.5
+    assert tracked.max_deviation_deg < 1.5
 
 
 def test_time_and_size_may_jump(engine, person):

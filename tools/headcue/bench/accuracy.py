@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,10 +44,17 @@ class Run(NamedTuple):
         return sum(rotation is not None for rotation in self.rotations) / len(self.rotations)
 
     @property
-    def stray_deg(self) -> float:
-        """The furthest that any pose is from the first."""
+    def max_deviation_deg(self) -> float:
+        """The largest angle between any pose and the first."""
         first, *others = (rotation for rotation in self.rotations if rotation is not None)
         return max(angle_between_deg(first, other) for other in others)
+
+    @property
+    def held(self) -> "Run":
+        """With each lost frame given the pose before it, or else the first that there is."""
+        first = next(rotation for rotation in self.rotations if rotation is not None)
+        held = accumulate(self.rotations, lambda last, r: last if r is None else r, initial=first)
+        return self._replace(rotations=list(held)[1:])
 
     @property
     def angles_deg(self) -> Array:
@@ -100,6 +107,13 @@ def without_offset(estimates: Sequence[Array | None], truth: Sequence[Array]) ->
     offsets = [e.T @ t for e, t in zip(estimates, truth, strict=True) if e is not None]
     offset = nearest_rotation(sum(offsets, 1e-9 * np.eye(3)))
     return [None if estimate is None else estimate @ offset for estimate in estimates]
+
+
+def shared_errors_deg(ours: Run, theirs: Run, truth: Sequence[Array]) -> tuple[Array, Array]:
+    """Each one's errors on only the frames in which both found a face."""
+    frames = zip(ours.rotations, theirs.rotations, truth, strict=True)
+    own, other, true = zip(*(f for f in frames if all(r is not None for r in f)), strict=True)
+    return errors_deg(own, true), errors_deg(other, true)
 
 
 def errors_deg(estimates: Sequence[Array | None], truth: Sequence[Array]) -> Array:

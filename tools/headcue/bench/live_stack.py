@@ -1,4 +1,4 @@
-"""`headcue run` under measurement, seen as a stranger's subscriber sees it. Needs Linux's /proc."""
+"""`headcue run` under measurement, as an outside subscriber sees it. Needs Linux's /proc."""
 
 import itertools
 import os
@@ -57,7 +57,7 @@ def film(bench: Bench, counts: Sequence[int], size_px: tuple[int, int], fps: int
     return path
 
 
-class Spell(NamedTuple):
+class Interval(NamedTuple):
     """What happened in a stretch of time. The dictionaries are by process."""
 
     delays_ms: Array
@@ -100,7 +100,7 @@ class LiveStack:
     def seconds_to_pose(self, since: float) -> float:
         """From `since` to the arrival of a face's pose that was captured after it."""
         while time.time() - since < PATIENCE_S and self._process.poll() is None:
-            if (pose := self._hear()) and pose[0] > since and pose[1]:
+            if (pose := self._receive_pose()) and pose[0] > since and pose[1]:
                 return time.time() - since
         raise UserError("No poses came. See the error above, or try `headcue demo`.")
 
@@ -109,21 +109,21 @@ class LiveStack:
         pid, killed = self.beats[name].pid, time.time()
         os.kill(pid, signal.SIGKILL)
         while self.beats[name].pid == pid and time.time() - killed < PATIENCE_S:
-            self._hear()
+            self._receive_pose()
         self.seconds_to_pose(time.time())
         return time.time() - killed
 
-    def watch(self, seconds: float) -> Spell:
-        while self._hear(0):  # what waited here while the last spell was summed up
+    def watch(self, seconds: float) -> Interval:
+        while self._receive_pose(0):  # what waited here while the last interval was summed up
             pass
         cpu_s, dropped, began_s = self._cpu_s(), self._dropped(), time.monotonic()
         delays_s, faces = [], []
         while time.monotonic() - began_s < seconds:
-            if pose := self._hear():
+            if pose := self._receive_pose():
                 delays_s.append(time.time() - pose[0])
                 faces.append(pose[1])
         lasted_s = time.monotonic() - began_s
-        return Spell(
+        return Interval(
             delays_ms=1000 * np.array(delays_s),
             faces=float(np.mean(faces)),
             dropped=self._dropped() - dropped,
@@ -132,7 +132,7 @@ class LiveStack:
             heap_mb={name: _memory_mb(pid, "Anonymous") for name, pid in self._pids().items()},
         )
 
-    def _hear(self, timeout_s: float = 1) -> tuple[float, int] | None:
+    def _receive_pose(self, timeout_s: float = 1) -> tuple[float, int] | None:
         """The next pose message's stamp and number of faces."""
         while event := self._client.receive(timeout_s):
             if event.topic == POSE_LANDMARKS.name:

@@ -1,4 +1,4 @@
-"""The actuator on a clock of its own, so that minutes of a robot's life take a second."""
+"""The actuator on a simulated clock, so that minutes of motion take a second to run."""
 
 from collections import deque
 from typing import Any

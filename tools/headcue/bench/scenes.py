@@ -1,4 +1,4 @@
-"""Clips with known truth: frozen faces, rendered motion, and things in the way."""
+"""Clips with known truth: frozen faces, rendered motion, and occlusion."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ FPS = 30
 NOISE_LEVELS = 3.0
 """The SD of a webcam's noise indoors."""
 Motion = Callable[[float], tuple[float, float, float]]
-COVERS = {
+OCCLUDERS = {
     "card": (None, (0.45, 0.6), (-1.1, -0.2), (1.1, -0.2), 2.0),
     "dark bar": ((30, 30, 30), (0.3, 2.0), (1.0, 0.0), (-1.0, 0.0), 1.5),
     "arm": ((110, 135, 190), (1.3, 0.4), (0.0, -1.2), (0.0, 1.2), 2.5),
@@ -71,21 +71,21 @@ def gain_and_lag_ms(
     return math.hypot(sine, cosine) / (size_deg / 2), 1000 * lag_s
 
 
-def covered(image: Array, face: Face, name: str) -> Clip:
-    """A frozen picture, with one of `COVERS` sliding right across the face."""
-    colour, size, start, end, seconds = COVERS[name]
+def occluded(image: Array, face: Face, name: str) -> Clip:
+    """A frozen picture, with one of `OCCLUDERS` sliding right across the face."""
+    colour, size, start, end, seconds = OCCLUDERS[name]
     patch = np.random.default_rng(0).integers(0, 255, (12, 12, 3)) if colour is None else [[colour]]
     width, height = (round(side * face.width_px) for side in size)
-    thing = cv2.resize(np.array(patch, np.uint8), (width, height), interpolation=cv2.INTER_CUBIC)
+    occluder = cv2.resize(np.array(patch, np.uint8), (width, height), interpolation=cv2.INTER_CUBIC)
     frames, corner_px = [], (face.u_px - width / 2, face.v_px - height / 2)
     for offset in np.linspace(start, end, round(seconds * FPS)) * face.width_px:
         shift = np.column_stack([np.eye(2), np.add(offset, corner_px)])
         size_px, keep = (image.shape[1], image.shape[0]), cv2.BORDER_TRANSPARENT
-        frames.append(cv2.warpAffine(thing, shift, size_px, image.copy(), borderMode=keep))
+        frames.append(cv2.warpAffine(occluder, shift, size_px, image.copy(), borderMode=keep))
     return noisy([image] * 10 + frames + [image] * 10)
 
 
-def emoted(image: Array, landmarks_px: Array, name: str) -> Clip:
+def with_expression(image: Array, landmarks_px: Array, name: str) -> Clip:
     """A frozen picture, warped into one of `EXPRESSIONS` and back, twice."""
     px_per_mm = math.dist(*landmarks_px[list(OUTER_EYE_CORNERS)]) / 90
     grid = np.ascontiguousarray(np.indices(image.shape[1::-1]).T, np.float32)

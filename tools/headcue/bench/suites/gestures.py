@@ -74,7 +74,7 @@ def _real(bench: Bench) -> Iterator[Figure]:
             copy = (poses[i].model_copy(update={"time_s": t}) for i, t in picked)
             right[f"{name} {hz} Hz"] = _exact(list(detect_gestures(copy, Settings())), labels)
     wrong = ", ".join(name for name, exact in right.items() if not exact)
-    name = f"Of {len(right)} real clips at 10 to 60 Hz, those with exactly the right events"
+    name = f"Runs with the right events: {len(right) // len(RATES_HZ)} clips at 10 to 60 Hz each"
     yield Figure(name, sum(right.values()), at_least=len(right), beside=wrong)
     talkers = sorted(bench.data("videos/grid").glob("*.mpg"))
     count = sum(len(gestures_in(load_clip(path))) for path in talkers)
@@ -103,7 +103,7 @@ def _rendered_gestures(heads: Sequence[RenderedHead]) -> Figure:
         if not _exact(gestures_in(clip), [label]):
             missed.append(f"{label.kind} {cycles} x {size_deg:.0f}° at {tempo_hz:.1f} Hz")
     found = 100 * (1 - len(missed) / RENDERED_GESTURES)
-    name = "Rendered gestures announced once, and in time"
+    name = "Rendered sinusoids, like the training simulator's, announced once and in time"
     return Figure(name, found, "%", at_least=98, beside="; ".join(missed))
 
 

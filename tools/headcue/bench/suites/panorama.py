@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -25,6 +26,8 @@ VGA = Camera.with_hfov(640, 480, 60)
 GRID = [(39.0 * (column - 3.5), tilt) for tilt in (-30.0, 0.0, 30.0) for column in range(8)]
 CIRCLE = [(36.0 * column, tilt) for tilt in (-15.0, 15.0) for column in range(10)]
 PEER_TIMEOUT_S = 300
+DEFAULT_CONFIDENCE, LOWER_CONFIDENCE = 1.0, 0.6
+"""OpenCV's threshold for keeping a view. Lowering it is the usual remedy for dropped views."""
 
 _METER = """
 import resource, subprocess, sys
@@ -36,7 +39,7 @@ sys.exit(code)
 
 
 class Run(NamedTuple):
-    said: str
+    printed: str
     cpu_s: float
     peak_mb: float
 
@@ -63,8 +66,8 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("phone_lobby: peak memory", ours.peak_mb, "MB", at_most=1500, beside=beside)
     for name, count in (("apartment", 12), ("adobe_shanghai", 28), ("weir", 3)):
         report, ours = _stitch(bench, bench.data(f"photos/{name}"))
-        peer = _opencv(bench, bench.data(f"photos/{name}"))
-        beside = f"in {ours.cpu_s:.1f} s; OpenCV keeps {peer.said} in {peer.cpu_s:.1f} s"
+        peer, lower = _opencv(bench, bench.data(f"photos/{name}"))
+        beside = f"in {ours.cpu_s:.1f} s; {_kept(peer, lower)}"
         yield Figure(f"{name}: placed", len(placed_in(report)), at_least=count, beside=beside)
 
     yield from _live(bench, "tiled room", "abandoned_tiled_room", 0.3)
@@ -80,9 +83,9 @@ def _sweep(
     cpu_share: float | None,
 ) -> Iterator[Figure]:
     report, ours = _stitch(bench, folder)
-    peer = _opencv(bench, folder)
+    peer, lower = _opencv(bench, folder)
     errors = errors_deg(placed_in(report), truth)
-    beside = f"OpenCV keeps {peer.said}"
+    beside = _kept(peer, lower)
     yield Figure(f"{name}: placed", len(errors), at_least=len(truth), beside=beside)
     yield Figure(f"{name}: median error", float(np.median(errors)), "°", at_most=targets_deg[0])
     yield Figure(f"{name}: worst error", errors.max(), "°", at_most=targets_deg[1])
@@ -90,6 +93,15 @@ def _sweep(
     beside += f"OpenCV {peer.cpu_s:.2f} s and {peer.peak_mb:.0f} MB"
     ratio = ours.cpu_s / peer.cpu_s
     yield Figure(f"{name}: CPU beside OpenCV's", ratio, "×", at_most=cpu_share, beside=beside)
+
+    # OpenCV's stitcher takes no angles, so this is the comparison on equal input.
+    photos = bench.scratch / f"{name} without angles"
+    shutil.copytree(folder, photos, ignore=shutil.ignore_patterns("angles.csv"))
+    report, ours = _stitch(bench, photos)
+    errors = errors_deg(placed_in(report), truth)
+    beside = f"errors {np.median(errors):.3f}° median, {errors.max():.3f}° worst; "
+    beside += f"{ours.cpu_s:.2f} s and {ours.peak_mb:.0f} MB"
+    yield Figure(f"{name}, without angles: placed", len(errors), beside=beside)
 
 
 def _live(bench: Bench, name: str, room: str, worst_deg: float | None) -> Iterator[Figure]:
@@ -123,8 +135,20 @@ def _stitch(bench: Bench, folder: Path) -> tuple[dict[str, Any], Run]:
     return json.loads((bench.scratch / "ours.json").read_bytes()), measured
 
 
-def _opencv(bench: Bench, folder: Path) -> Run:
-    return _measure("headcue.bench.opencv_stitcher", folder, bench.scratch / "opencv.jpg")
+def _opencv(bench: Bench, folder: Path) -> list[Run]:
+    """At its default confidence threshold, and at the lower one."""
+    output = bench.scratch / "opencv.jpg"
+    return [
+        _measure("headcue.bench.opencv_stitcher", folder, output, str(confidence))
+        for confidence in (DEFAULT_CONFIDENCE, LOWER_CONFIDENCE)
+    ]
+
+
+def _kept(default: Run, lower: Run) -> str:
+    return (
+        f"OpenCV keeps {default.printed} in {default.cpu_s:.1f} s, and at a confidence of "
+        f"{LOWER_CONFIDENCE} {lower.printed} in {lower.cpu_s:.1f} s"
+    )
 
 
 def _measure(*arguments: str | Path) -> Run:
@@ -134,5 +158,7 @@ def _measure(*arguments: str | Path) -> Run:
     result = subprocess.run(command, capture_output=True, text=True, env=environment)
     if result.returncode:
         raise UserError(f"{arguments[0]} failed: {result.stderr.strip().splitlines()[-1:]}")
-    *said, cpu_s, peak = result.stdout.split()
-    return Run(" ".join(said), float(cpu_s), int(peak) / (1e6 if sys.platform == "darwin" else 1e3))
+    *printed, cpu_s, peak = result.stdout.split()
+    return Run(
+        " ".join(printed), float(cpu_s), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+    )

@@ -16,11 +16,13 @@ from headcue.bench.accuracy import (
     load_biwi,
     load_clip,
     run_default_engine,
+    shared_errors_deg,
 )
-from headcue.bench.facemesh import FaceMeshPeer
+from headcue.bench.degraded_photos import degraded_renderings
+from headcue.bench.facemesh import FaceMeshPeer, within_ten_degrees
 from headcue.bench.figures import Bench, Figure
+from headcue.bench.labelled_photos import half_occluded
 from headcue.bench.scan import ScanHead
-from headcue.bench.snapshots import snapshots
 from headcue.face.average import average_face
 from headcue.pose import PoseEstimator
 from headcue.synthetic.person import VGA
@@ -28,6 +30,7 @@ from headcue.synthetic.person import VGA
 REAL_FACES = ("grid/lbbc2a.mpg", "answers/aslearn_nod.mp4", "other/d19.mp4", "other/pexels.mp4")
 """Their first frames are frozen, beside the rendered scan."""
 NOD_DEG = 2.0
+OCCLUDED_NOD_DEG = 8.0
 
 
 def run(bench: Bench) -> Iterator[Figure]:
@@ -41,9 +44,10 @@ def run(bench: Bench) -> Iterator[Figure]:
         yield from _jitter(peer, pictures)
         yield from _small_nods(peer, {"scan": scan, "scan with thick glasses": with_glasses})
         yield from _real_turns(peer, *load_biwi(bench))
-        yield from _covers(peer, pictures)
+        yield from _occlusions(peer, pictures)
+        yield from _occluded_nods(peer, scan)
         yield from _expressions(peer, pictures)
-        yield from _stills(peer, "rendered scan, degraded", *snapshots(scan, 300))
+        yield from _stills(peer, "rendered scan, degraded", *degraded_renderings(scan, 300))
         yield from _stills(peer, "BIWI sequence 19, inpainted", *load_biwi(bench))
     yield from _distances(scan)
 
@@ -84,24 +88,51 @@ def _real_turns(peer: FaceMeshPeer, clip: Clip, truth: list[Array]) -> Iterator[
         (", backwards and mirrored", backwards, [flip @ r @ flip for r in truth[::-1]], None),
         (", every third frame", Clip(clip.frames[::3], clip.times_s[::3]), truth[::3], None),
     ):
-        ours, theirs = (errors_deg(one.rotations, true).mean() for one in _both(peer, frames))
+        runs = _both(peer, frames)
+        ours, theirs = (errors_deg(one.rotations, true).mean() for one in runs)
+        own, other = shared_errors_deg(*runs, true)
+        beside = (
+            f"FaceMesh {theirs:.2f}°; on the {len(own)} of {len(true)} frames that both find, "
+            f"{own.mean():.2f}° and {other.mean():.2f}°"
+        )
         title = f"Mean error, BIWI sequence 19, inpainted{name}"
-        yield Figure(title, float(ours), "°", target_deg, beside=f"FaceMesh {theirs:.2f}°")
+        yield Figure(title, float(ours), "°", target_deg, beside=beside)
 
 
-def _covers(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
+def _occlusions(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
     faces, gestures = [PoseEstimator().process_still(picture)[0] for picture in pictures], 0
-    for name in scenes.COVERS:
-        strays_deg = []
+    for name in scenes.OCCLUDERS:
+        deviations_deg, found = [], []
         for picture, face in zip(pictures, faces, strict=True):
-            clip = scenes.covered(picture, face, name)
-            strays_deg.append([one.stray_deg for one in _both(peer, clip)])
+            clip = scenes.occluded(picture, face, name)
+            runs = _both(peer, clip)
+            deviations_deg.append([one.max_deviation_deg for one in runs])
+            found.append([one.found_share for one in runs])
             gestures += len(gestures_in(clip))
-        ours, theirs = np.max(strays_deg, 0)
-        behind = sum(own > other for own, other in strays_deg)
-        beside = f"FaceMesh {theirs:.1f}°, and better on {behind} of {len(pictures)} faces"
-        yield Figure(f"Furthest stray under a sliding {name}", ours, "°", theirs, beside=beside)
-    yield Figure("Gestures that those covers fire", gestures, at_most=0)
+        ours, theirs = np.max(deviations_deg, 0)
+        behind = sum(own > other for own, other in deviations_deg)
+        beside = f"FaceMesh {theirs:.1f}°, and better on {behind} of {len(pictures)} faces; "
+        beside += "a face in {:.0%} and {:.0%}".format(*np.mean(found, 0))
+        yield Figure(f"Largest deviation under a sliding {name}", ours, "°", theirs, beside=beside)
+    yield Figure("Gestures that those occluders cause", gestures, at_most=0)
+
+
+def _occluded_nods(peer: FaceMeshPeer, scan: ScanHead) -> Iterator[Figure]:
+    """A pose that freezes under occlusion deviates by nothing, so a nod must also come through."""
+    clip, _ = scenes.acted(scan, scenes.nodding(OCCLUDED_NOD_DEG, 2), seconds=4)
+    face, clear = PoseEstimator().process_still(scan.render())[0], scenes.FPS
+    for half in ("lower", "left"):
+        hidden = [half_occluded(frame, face, half, choice=2) for frame in clip.frames[clear:]]
+        runs = _both(peer, Clip(clip.frames[:clear] + hidden, clip.times_s))
+        ours, theirs = (
+            scenes.gain_and_lag_ms(
+                one.held.angles_deg[clear:, 1], clip.times_s[clear:], OCCLUDED_NOD_DEG, 2
+            )[0]
+            for one in runs
+        )
+        found = " and ".join(f"{one.found_share:.0%}" for one in runs)
+        title = f"An {OCCLUDED_NOD_DEG:g}° nod with the face's {half} half occluded: kept"
+        yield Figure(title, ours, beside=f"FaceMesh {theirs:.2f}; a face in {found}")
 
 
 def _expressions(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
@@ -110,7 +141,7 @@ def _expressions(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
         for picture in pictures:
             estimator = PoseEstimator()
             estimator.process_still(picture)
-            runs = _both(peer, scenes.emoted(picture, estimator.landmarks()[0], name))
+            runs = _both(peer, scenes.with_expression(picture, estimator.landmarks()[0], name))
             ranges_deg.append([np.ptp(one.angles_deg[:, 1]) for one in runs])
         ours, theirs = np.mean(ranges_deg, 0)
         yield Figure(
@@ -119,10 +150,7 @@ def _expressions(peer: FaceMeshPeer, pictures: list[Array]) -> Iterator[Figure]:
 
 
 def _stills(peer: FaceMeshPeer, name: str, clip: Clip, truth: list[Array]) -> Iterator[Figure]:
-    runs = _both(peer, clip, stills=True)
-    ours, theirs = (100 * float((errors_deg(one.rotations, truth) <= 10).mean()) for one in runs)
-    beside = f"FaceMesh {theirs:.0f}%; {runs[0].cpu_ms:.1f} ms and {runs[1].cpu_ms:.1f} ms a photo"
-    yield Figure(f"Stills within 10°: {name}", ours, "%", at_least=theirs, beside=beside)
+    yield within_ten_degrees(name, *_both(peer, clip, stills=True), truth)
 
 
 def _distances(scan: ScanHead) -> Iterator[Figure]:

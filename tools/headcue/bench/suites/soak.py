@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from headcue.bench.figures import Bench, Figure
-from headcue.bench.live_stack import VGA_PX, LiveStack, Spell, by_process, film
+from headcue.bench.live_stack import VGA_PX, Interval, LiveStack, by_process, film
 
 FACES = (1, 0, 2, 4, 1, 3)
 """A scene of five seconds for each, so that every minute holds the same."""
@@ -41,9 +41,9 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("Frames dropped", sum(minute.dropped for minute in minutes), beside=poses)
 
 
-def _mb(spells: Sequence[Spell], name: str) -> float:
-    return float(np.mean([spell.heap_mb[name] for spell in spells]))
+def _mb(intervals: Sequence[Interval], name: str) -> float:
+    return float(np.mean([interval.heap_mb[name] for interval in intervals]))
 
 
-def _median_ms(spells: Sequence[Spell]) -> float:
-    return float(np.median(np.concatenate([spell.delays_ms for spell in spells])))
+def _median_ms(intervals: Sequence[Interval]) -> float:
+    return float(np.median(np.concatenate([interval.delays_ms for interval in intervals])))

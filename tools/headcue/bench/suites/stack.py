@@ -43,12 +43,14 @@ def _steady(stack: LiveStack, name: str, with_targets: bool) -> Iterator[Figure]
 
     stack.seconds_to_pose(stack.started)
     stack.watch(SETTLING_S)
-    spell = stack.watch(WATCHING_S)
-    median_ms, slowest_ms = np.percentile(spell.delays_ms, [50, 99])
-    cpu, pss = spell.cpu_percent, spell.pss_mb
-    yield figure("capture to pose, median", median_ms, "ms", 5, f"{spell.faces:.1f} faces seen")
-    yield figure("capture to pose, 99th percentile", slowest_ms, "ms", 20)
-    yield figure("frames dropped", spell.dropped, "", 0, f"{len(spell.delays_ms)} poses")
+    interval = stack.watch(WATCHING_S)
+    median_ms, slowest_ms = np.percentile(interval.delays_ms, [50, 99])
+    cpu, pss = interval.cpu_percent, interval.pss_mb
+    yield figure(
+        "frame arrival to pose, median", median_ms, "ms", 5, f"{interval.faces:.1f} faces seen"
+    )
+    yield figure("frame arrival to pose, 99th percentile", slowest_ms, "ms", 20)
+    yield figure("frames dropped", interval.dropped, "", 0, f"{len(interval.delays_ms)} poses")
     yield figure("CPU", sum(cpu.values()), "% of a core", 20, by_process(cpu, 1))
     yield figure("memory (PSS)", sum(pss.values()), "MB", 600, by_process(pss))
 

@@ -72,14 +72,12 @@ def _following(title: str, ours: Run, theirs: Run, truth: list[Array]) -> Iterat
 
 
 def _shares_followed(tracked: Run, truth: list[Array]) -> Array:
-    """Of each turn: the rotation between its ends, about the true axis. A lost pose stands still.
+    """Of each turn: the rotation between its ends, about the true axis. A lost pose is held.
 
     Differences of yaw would not do: with the chin far up, the labels' yaw is mostly noise.
     """
-    held, shares = [np.eye(3)], []
-    for rotation in without_offset(tracked.rotations, truth):
-        held.append(held[-1] if rotation is None else rotation)
-    found, true = Rotation.from_matrix(held[1:]), Rotation.from_matrix(truth)
+    shares, found = [], Rotation.from_matrix(without_offset(tracked.held.rotations, truth))
+    true = Rotation.from_matrix(truth)
     for angle_deg in np.array([head_angles(rotation) for rotation in truth]).T[:2]:
         extremes = [find_peaks(sign * angle_deg, prominence=TURN_DEG)[0] for sign in (1, -1)]
         for start, end in pairwise(sorted({0, *np.concatenate(extremes), len(truth) - 1})):

@@ -23,15 +23,15 @@ from headcue.tracker.mesh import SHAPE_UNITS, load_mesh
 from headcue.tracker.texture import load_texture
 from headcue.training.tracker.portraits import photos_below, portrait_camera, sight
 
-REACH_DEG = 40
+RANGE_DEG = 40
 """Of yaw and pitch: the paper's range."""
 ONE_PERSON = ("grid/*.mpg", "answers/*.mp4", "intel/*.mkv", "other/[dlp]*.mp4")
 HALVES = {"left": (-1, 0), "right": (1, 0), "upper": (0, -1), "lower": (0, 1)}
-COVERS_BGR = ((20, 20, 20), (128, 128, 128), (110, 135, 190), None)
+OCCLUDERS_BGR = ((20, 20, 20), (128, 128, 128), (110, 135, 190), None)
 """None is a pattern."""
 
 
-class Shot(NamedTuple):
+class LabelledPhoto(NamedTuple):
     image: Array
     camera: Camera
     rotation: Array
@@ -41,17 +41,17 @@ class Shot(NamedTuple):
         return cls(image, _usual_camera(image), rotation)
 
 
-def within_reach(shots: Iterable[Shot]) -> list[Shot]:
-    return [s for s in shots if max(map(abs, head_angles(s.rotation)[:2])) <= REACH_DEG]
+def within_range(photos: Iterable[LabelledPhoto]) -> list[LabelledPhoto]:
+    return [s for s in photos if max(map(abs, head_angles(s.rotation)[:2])) <= RANGE_DEG]
 
 
-def left_out(bench: Bench) -> list[Shot]:
+def left_out(bench: Bench) -> list[LabelledPhoto]:
     """Every other photo of the people that the shipped model was not trained on."""
     photos = map(read_photo, photos_below(bench.data("faces"), load_texture().left_out)[1][::2])
     return _labelled((photo, portrait_camera(photo)) for photo in photos)
 
 
-def from_videos(bench: Bench) -> list[Shot]:
+def from_videos(bench: Bench) -> list[LabelledPhoto]:
     paths = sorted(path for pattern in ONE_PERSON for path in bench.data("videos").glob(pattern))
     frames = (frame for path in paths for frame in load_clip(path, 200).frames[::25])
     return _labelled((frame, _usual_camera(frame)) for frame in frames)
@@ -59,7 +59,7 @@ def from_videos(bench: Bench) -> list[Shot]:
 
 def rendered(
     head: RenderedHead, count: int, reshaping: float = 0.0
-) -> Iterator[tuple[Shot, Array, Array]]:
+) -> Iterator[tuple[LabelledPhoto, Array, Array]]:
     """Each with the head's position, and the shape amounts of up to `reshaping` that it was given.
 
     The head is 50 cm to 1 m away, as in the paper.
@@ -69,35 +69,39 @@ def rendered(
     for _ in range(count):
         shape = rng.uniform(-reshaping, reshaping, len(SHAPE_UNITS))
         reshaped.vertices_mm = head.vertices_mm + np.tensordot(shape, units_mm, 1).T
-        yaw, pitch, roll = rng.uniform(-1, 1, 3) * (REACH_DEG, REACH_DEG, 20)
+        yaw, pitch, roll = rng.uniform(-1, 1, 3) * (RANGE_DEG, RANGE_DEG, 20)
         place_mm = (rng.normal(0, 50), rng.normal(0, 30), rng.uniform(500, 1000))
         rotation, position_mm = pose_on_neck(yaw, pitch, roll, place_mm)
-        yield Shot(reshaped.render(yaw, pitch, roll, place_mm), VGA, rotation), position_mm, shape
+        yield (
+            LabelledPhoto(reshaped.render(yaw, pitch, roll, place_mm), VGA, rotation),
+            position_mm,
+            shape,
+        )
 
 
-def half_covered(image: Array, face: Face, half: str, choice: int) -> Array:
-    """One of `COVERS_BGR` hides one of `HALVES`, from the face's centre to beyond its edge."""
+def half_occluded(image: Array, face: Face, half: str, choice: int) -> Array:
+    """One of `OCCLUDERS_BGR` hides one of `HALVES`, from the face's centre to beyond its edge."""
     centre, side = np.array([face.u_px, face.v_px]), np.array(HALVES[half])
     reach = face.width_px * np.array([0.6, 0.75])
     left, top = (centre - reach * (side <= 0)).clip(0).astype(int)
     right, bottom = (centre + reach * (side >= 0)).astype(int)
-    covered, colour = image.copy(), COVERS_BGR[choice % len(COVERS_BGR)]
-    hidden = covered[top:bottom, left:right]
+    occluded, colour = image.copy(), OCCLUDERS_BGR[choice % len(OCCLUDERS_BGR)]
+    hidden = occluded[top:bottom, left:right]
     pattern = np.random.default_rng(choice).integers(0, 255, (8, 8, 3), np.uint8)
     hidden[:] = colour or cv2.resize(pattern, hidden.shape[1::-1])
-    return covered
+    return occluded
 
 
 def _usual_camera(image: Array) -> Camera:
     return Camera.with_hfov(image.shape[1], image.shape[0], DEFAULT_HFOV_DEG)
 
 
-def _labelled(pictures: Iterable[tuple[Array, Camera]]) -> list[Shot]:
-    """By the landmark network, where it is sure."""
+def _labelled(pictures: Iterable[tuple[Array, Camera]]) -> list[LabelledPhoto]:
+    """By the landmark network, where it is confident."""
     networks = fetch_networks(None)
     network, detector = LandmarkNetwork(networks), FaceDetector(networks, far=True)
-    return within_reach(
-        Shot(image, camera, found[0].rotation)
+    return within_range(
+        LabelledPhoto(image, camera, found[0].rotation)
         for image, camera in pictures
         if (found := sight(network, detector, image, camera))
     )

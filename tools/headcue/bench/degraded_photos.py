@@ -1,4 +1,4 @@
-"""Unrelated photos with known truth, spoilt as photos from the web are."""
+"""Unrelated photos with known truth, degraded as photos from the web are."""
 
 import cv2
 import numpy as np
@@ -14,18 +14,18 @@ MAX_ANGLES_DEG = (60, 35, 30)
 CAMERA = Camera.with_hfov(450, 450, 65)
 
 
-def snapshots(head: RenderedHead, count: int) -> tuple[Clip, list[Array]]:
+def degraded_renderings(head: RenderedHead, count: int) -> tuple[Clip, list[Array]]:
     """The photos, and the true rotation in each."""
     rng = np.random.default_rng(0)
     angles = rng.uniform(-1, 1, (count, 3)) * MAX_ANGLES_DEG
     photos = []
     for yaw, pitch, roll in angles.tolist():
         place_mm = (rng.normal(0, 25), rng.normal(0, 25), rng.uniform(300, 900))
-        photos.append(spoilt(head.render(yaw, pitch, roll, place_mm, CAMERA), rng))
+        photos.append(degraded(head.render(yaw, pitch, roll, place_mm, CAMERA), rng))
     return Clip(photos, [0.0] * count), [head_rotation(*each) for each in angles]
 
 
-def spoilt(image: Array, rng: Generator) -> Array:
+def degraded(image: Array, rng: Generator) -> Array:
     """Patchy light, a wrong gamma, blur, noise, JPEG, and for a third of them no colour."""
     if rng.random() < 1 / 3:
         image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
