@@ -9,7 +9,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.bench.accuracy import Clip, load_biwi, run_engine, without_offset
 from headcue.bench.degraded_photos import degraded, degraded_renderings
-from headcue.bench.facemesh import FaceMeshPeer
+from headcue.bench.facemesh import FaceMeshPeer, within_ten_degrees
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.labelled_photos import (
     HALVES,
