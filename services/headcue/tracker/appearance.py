@@ -56,7 +56,7 @@ class Appearance:
     def look(self, level: Level, parameters: Array) -> Array:
         """(3, N) the shape-free patch, and its gradients in the picture."""
         points_mm = _deformed(self.surface.points_mm, self.surface.actions_mm, parameters[POSE:])
-        return sample(level.image, level.view, points_mm, parameters)
+        return sample(level.image, level.intrinsics, points_mm, parameters)
 
     def learn(self, seen: Array, parameters: Array, rate: float) -> None:
         """Take in a patch. `rate` is the paper's forgetting factor."""

@@ -32,7 +32,7 @@ class View:
         x, y, z = position_mm.tolist()
         virtual = VirtualCamera.aimed_at((x, y, z), right.tolist())
         self.to_camera = virtual.to_camera
-        focal, axis_u, axis_v = level.view.tolist()
+        focal, axis_u, axis_v = level.intrinsics.tolist()
         slopes = virtual.jacobian_px(focal) / (self._distance_mm * PX_PER_MM)
         centre = np.array([axis_u + focal * x / z, axis_v + focal * y / z])
         self.image: Array = cv2.warpAffine(

@@ -1,4 +1,4 @@
-"""Who is in view, and how their heads are turned."""
+"""The dlib engine: face search, tracking by detection, and a pose for each face."""
 
 import math
 
@@ -11,18 +11,18 @@ from headcue.face.identities import Identities
 from headcue.face.networks.detector import Box
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
-from headcue.pose.dlib_engine.features import View
-from headcue.pose.dlib_engine.landmarks import Landmarker, Marks
+from headcue.pose.dlib_engine.features import NormalisedLandmarks
+from headcue.pose.dlib_engine.landmarks import DlibLandmarks, Landmarker
 from headcue.pose.dlib_engine.svr import SHIPPED, PoseSvr
 
 SEARCH_SIDE_PX = 1024
-"""Finds faces of a thirteenth of the picture's long side. The cost grows with its square."""
+"""The search size. It finds faces of a thirteenth of the picture's long side."""
 MAX_ZOOM = 3
 """A small picture is enlarged no further: a face under 27 px has too little detail."""
 SEARCH_EVERY_S = 1.0
-"""While someone is followed. Shorter greets a newcomer sooner, and holds up more frames."""
+"""Between searches while a face is tracked. Shorter finds a new face sooner, at more CPU."""
 SEARCH_EMPTY_EVERY_S = 0.2
-"""While nobody is."""
+"""Between searches while no face is tracked."""
 RETRY_S = 1.0
 """How long a lost face is sought in every frame where it was last seen."""
 STILL_SEARCHES = ((1024, 0.0), (1024, 0.6), (1024, -0.6), (160, 0.0), (1800, 0.0))
@@ -37,7 +37,7 @@ class DlibEngine(Engine):
         self._svr = PoseSvr.load(settings.svr_model or SHIPPED)
         self._max_faces = settings.max_faces
         self._identities = Identities()
-        self._seen: dict[int, Marks] = {}
+        self._seen: dict[int, DlibLandmarks] = {}
         self._lost: list[tuple[float, Box]] = []
         self._searched_s = -math.inf
         self._camera: Camera | None = None
@@ -52,21 +52,21 @@ class DlibEngine(Engine):
         self._camera, self._time_s = camera, time_s
         followed, self._seen = self._seen, {}
         for face_id, last in followed.items():
-            if marks := self._look(grey, last.box):
-                self._seen[face_id] = marks
+            if landmarks := self._infer(grey, last.box):
+                self._seen[face_id] = landmarks
             else:
                 self._identities.release(face_id, last.box, time_s)
                 self._lost.append((time_s, last.box))
         self._lost = [
             (lost_s, box)
             for lost_s, box in self._lost[-self._max_faces :]
-            if time_s - lost_s < RETRY_S and (lost_s == time_s or not self._welcome(grey, box))
+            if time_s - lost_s < RETRY_S and (lost_s == time_s or not self._start_track(grey, box))
         ]
         wait_s = SEARCH_EVERY_S if self._seen else SEARCH_EMPTY_EVERY_S
         if len(self._seen) < self._max_faces and time_s - self._searched_s >= wait_s:
             self._searched_s = time_s
             for box in self._search(grey, SEARCH_SIDE_PX):
-                self._welcome(grey, box)
+                self._start_track(grey, box)
         return self._faces(camera)
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
@@ -74,48 +74,48 @@ class DlibEngine(Engine):
         self._seen, self._camera = {}, None
         for side_px, angle_rad in STILL_SEARCHES:
             for box in self._search(grey, side_px, angle_rad):
-                if marks := self._settle(grey, box):
-                    self._seen[len(self._seen)] = marks
+                if landmarks := self._infer_new(grey, box):
+                    self._seen[len(self._seen)] = landmarks
             if self._seen:
                 break
-        found = sorted(self._seen.values(), key=lambda marks: -marks.box.size_px)
+        found = sorted(self._seen.values(), key=lambda landmarks: -landmarks.box.size_px)
         self._seen = dict(enumerate(found))
         return self._faces(camera)
 
     def landmarks(self) -> dict[int, Array]:
-        return {face_id: marks.points_px for face_id, marks in self._seen.items()}
+        return {face_id: landmarks.points_px for face_id, landmarks in self._seen.items()}
 
     def _search(self, grey: Array, side_px: int, angle_rad: float = 0.0) -> list[Box]:
         """Largest first."""
         boxes = self._landmarker.search(grey, min(side_px, MAX_ZOOM * max(grey.shape)), angle_rad)
         return sorted(boxes, key=lambda box: -box.size_px)
 
-    def _look(self, grey: Array, box: Box) -> Marks | None:
+    def _infer(self, grey: Array, box: Box) -> DlibLandmarks | None:
         """The face there, unless it is one that this frame already has."""
-        marks = self._landmarker.look(grey, box)
-        return None if marks is None or self._is_seen(marks.box) else marks
+        landmarks = self._landmarker.infer(grey, box)
+        return None if landmarks is None or self._is_seen(landmarks.box) else landmarks
 
     def _is_seen(self, box: Box) -> bool:
         return any(box.overlaps(other.box) for other in self._seen.values())
 
-    def _settle(self, grey: Array, box: Box) -> Marks | None:
-        """A new face, if there is room. The first look only levels and centres the second."""
+    def _infer_new(self, grey: Array, box: Box) -> DlibLandmarks | None:
+        """A new face, if there is room. The first inference only places the second's crop."""
         if len(self._seen) >= self._max_faces or self._is_seen(box):
             return None
-        first = self._look(grey, box)
-        return first and (self._look(grey, first.box) or first)
+        first = self._infer(grey, box)
+        return first and (self._infer(grey, first.box) or first)
 
-    def _welcome(self, grey: Array, box: Box) -> bool:
-        marks = self._settle(grey, box)
-        if marks:
-            self._seen[self._identities.claim(marks.box, self._time_s)] = marks
-        return marks is not None
+    def _start_track(self, grey: Array, box: Box) -> bool:
+        landmarks = self._infer_new(grey, box)
+        if landmarks:
+            self._seen[self._identities.claim(landmarks.box, self._time_s)] = landmarks
+        return landmarks is not None
 
     def _faces(self, camera: Camera) -> list[Face]:
         faces = []
-        for face_id, marks in sorted(self._seen.items()):
-            view = View.of(marks.points_px, camera)
+        for face_id, landmarks in sorted(self._seen.items()):
+            view = NormalisedLandmarks.of(landmarks.points_px, camera)
             pose = view.pose(*self._svr.predict(view.features()).tolist())
-            confidence = (1 + math.tanh(marks.box.score / SURE_SCORE)) / 2
+            confidence = (1 + math.tanh(landmarks.box.score / SURE_SCORE)) / 2
             faces.append(to_face(face_id, pose, camera, confidence))
         return faces

@@ -19,8 +19,8 @@ IN_AVERAGE_FACE = {
 """The chin, the nose and the corners of eyes and mouth: dlib's numbers, and the mesh's."""
 
 
-class View(NamedTuple):
-    """A face through a camera turned to look at its nose root, with the eyes level.
+class NormalisedLandmarks(NamedTuple):
+    """Landmarks in a virtual camera that is aimed at the nose root, with the eyes level.
 
     The paper shifts and turns the picture instead. That is the same on the camera's axis, and
     beside it mistakes the direction of the viewing ray for a turn of the head.
@@ -32,7 +32,7 @@ class View(NamedTuple):
     """(3, 3) from the turned camera's axes to the real one's."""
 
     @classmethod
-    def of(cls, points_px: Array, camera: Camera) -> "View":
+    def of(cls, points_px: Array, camera: Camera) -> "NormalisedLandmarks":
         rays = camera.rays(points_px)
         virtual = VirtualCamera.aimed_at(rays[NOSE_ROOT].tolist(), eye_line(rays).tolist())
         return cls(rays, virtual.to_camera)

@@ -21,7 +21,7 @@ FACE_PX = 200
 SIZE_PER_SPREAD = 2.9
 """The detector's box, which the predictor was trained from, over the landmarks' RMS radius."""
 MIN_SCORE = -0.4
-"""To keep a face. Lower follows it further into profile, where the landmarks are worse."""
+"""The least detector score that keeps a face. Lower follows it further into profile."""
 STARTS = ((-0.02, -0.085), (0.02, -0.085), (0.0, -0.04))
 """The predictor's boxes, in face sizes from the landmarks' mean, around where the detector's lies.
 
@@ -33,7 +33,7 @@ _REMEDY = (
 )
 
 
-class Marks(NamedTuple):
+class DlibLandmarks(NamedTuple):
     points_px: Array
     """(68, 2)."""
     box: Box
@@ -64,7 +64,7 @@ class Landmarker:
             boxes.append(Box(u, v, found.width() / scale, angle_rad, score))
         return boxes
 
-    def look(self, grey: Array, near: Box) -> Marks | None:
+    def infer(self, grey: Array, near: Box) -> DlibLandmarks | None:
         """The landmarks of the face in about that place, if the detector sees one there.
 
         The paper predicts once from the detector's box, which moves in steps of a tenth of the
@@ -87,7 +87,7 @@ class Landmarker:
             axis=0,
         )
         points_px = points @ to_image[:, :2].T + to_image[:, 2]
-        return Marks(points_px, _box_around(points_px)._replace(score=scores[0]))
+        return DlibLandmarks(points_px, _box_around(points_px)._replace(score=scores[0]))
 
     def _predict(self, crop: Array, u: float, v: float, size: float) -> Array:
         corners = (round(middle + side * size / 2) for side in (-1, 1) for middle in (u, v))

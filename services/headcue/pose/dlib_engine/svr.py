@@ -1,6 +1,6 @@
 """The support vector regressors (Wall et al. 2017, III-B), as plain arrays.
 
-The paper has one for yaw and one for pitch. A third mends the roll that the line through the
+The paper has one for yaw and one for pitch. A third corrects the roll that the line through the
 eyes gives, since dlib misplaces the far eye of a turned face.
 """
 

@@ -21,18 +21,18 @@ SKIN_HUE = 0.06
 BORDER_SAMPLES = 4
 
 
-class Snapshot(NamedTuple):
+class Thumbnail(NamedTuple):
     samples: Array
     stride: int
     followed: list[Box]
 
 
-def take_snapshot(image: Array, followed: list[Box]) -> Snapshot:
+def make_thumbnail(image: Array, followed: list[Box]) -> Thumbnail:
     stride = max(1, max(image.shape[:2]) // SAMPLES_ACROSS)
-    return Snapshot(image[::stride, ::stride].astype(np.int16), stride, followed)
+    return Thumbnail(image[::stride, ::stride].astype(np.int16), stride, followed)
 
 
-def changed_region(then: Snapshot, now: Snapshot) -> Box | None:
+def changed_region(then: Thumbnail, now: Thumbnail) -> Box | None:
     """A square around every change that the followed people do not explain."""
     samples, stride = now.samples, now.stride
     threshold = min(CHANGE_LEVELS, max(6, DARK_CHANGE_SHARE * samples.max()))

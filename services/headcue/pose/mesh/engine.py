@@ -10,8 +10,8 @@ from headcue.face.networks.fetch import fetch_networks
 from headcue.face.networks.stills import MIN_PRESENCE, PhotoFinder
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
-from headcue.pose.mesh.lookout import Lookout
-from headcue.pose.mesh.track import Track
+from headcue.pose.mesh.search import FaceSearch
+from headcue.pose.mesh.track import MeshTrack
 
 MAX_GAP_S = 1.0
 """After a longer gap between frames, every face is sought anew."""
@@ -22,9 +22,9 @@ class MeshEngine(Engine):
         self.triangles = average_face().triangles
         self._max_faces = settings.max_faces
         self._finder = PhotoFinder(fetch_networks(settings.models_dir))
-        self._lookout = Lookout(self._finder.search)
+        self._search = FaceSearch(self._finder.search)
         self._identities = Identities()
-        self._tracks: dict[int, Track] = {}
+        self._tracks: dict[int, MeshTrack] = {}
         self._camera: Camera | None = None
         self._time_s = 0.0
 
@@ -36,19 +36,19 @@ class MeshEngine(Engine):
             if not track.follow(image, time_s) or self._duplicates(face_id):
                 del self._tracks[face_id]
                 self._identities.release(face_id, track.box, time_s)
-                self._lookout.note_lost(track.box, time_s)
+                self._search.note_lost(track.box, time_s)
         count = len(self._tracks)
-        if count < self._max_faces and self._lookout.is_due(time_s, busy=count > 0):
+        if count < self._max_faces and self._search.is_due(time_s, busy=count > 0):
             followed = [track.box for track in self._tracks.values()]
-            for box in self._lookout.search(image, time_s, followed)[: 2 * self._max_faces]:
-                self._welcome(image, camera, box)
+            for box in self._search.search(image, time_s, followed)[: 2 * self._max_faces]:
+                self._start_track(image, camera, box)
         return self._faces(camera)
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         network = self._finder.network
         self._tracks = {
-            face_id: Track(network, image, camera, 0.0, sighting.box)
-            for face_id, sighting in enumerate(self._finder.find(image, camera, self._max_faces))
+            face_id: MeshTrack(network, image, camera, 0.0, landmarks.box)
+            for face_id, landmarks in enumerate(self._finder.find(image, camera, self._max_faces))
         }
         self._camera = None
         return self._faces(camera)
@@ -56,7 +56,7 @@ class MeshEngine(Engine):
     def landmarks(self) -> dict[int, Array]:
         return {i: track.points_px() for i, track in self._measured().items()}
 
-    def _measured(self) -> dict[int, Track]:
+    def _measured(self) -> dict[int, MeshTrack]:
         """A hidden face keeps its track and its id, but has no pose to report."""
         return {face_id: track for face_id, track in self._tracks.items() if track.measured}
 
@@ -71,7 +71,7 @@ class MeshEngine(Engine):
         for face_id, track in self._tracks.items():
             self._identities.release(face_id, track.box, time_s)
         self._tracks = {}
-        self._lookout.reset()
+        self._search.reset()
 
     def _is_followed(self, box: Box) -> bool:
         return any(box.overlaps(track.box) for track in self._tracks.values())
@@ -86,13 +86,15 @@ class MeshEngine(Engine):
             for other in self._tracks.values()
         )
 
-    def _welcome(self, image: Array, camera: Camera, box: Box) -> None:
+    def _start_track(self, image: Array, camera: Camera, box: Box) -> None:
         if len(self._tracks) < self._max_faces and not self._is_followed(box):
             if self._tracks:  # they show which way is up
-                sighting = self._finder.network.infer(image, camera, box)
+                landmarks = self._finder.network.infer(image, camera, box)
             else:
-                sighting = self._finder.infer_upright(image, camera, box, self._finder.search.turns)
-            if sighting.presence > MIN_PRESENCE and not self._is_followed(sighting.box):
-                track = Track(self._finder.network, image, camera, self._time_s, sighting.box)
+                landmarks = self._finder.infer_upright(
+                    image, camera, box, self._finder.search.turns
+                )
+            if landmarks.presence > MIN_PRESENCE and not self._is_followed(landmarks.box):
+                track = MeshTrack(self._finder.network, image, camera, self._time_s, landmarks.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track
-                self._lookout.note_found(track.box)
+                self._search.note_found(track.box)

@@ -11,15 +11,15 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.face.fit import HeadPose
-from headcue.pose.mesh.cover import Cover
 from headcue.pose.mesh.motion import off_frontal_deg
+from headcue.pose.mesh.occlusion import Occlusion
 
 NETWORK_SD_DEG = 1.8
 NETWORK_SD_GROWTH = 0.07
-COVERED_SD_DEG = 40.0
+OCCLUDED_SD_DEG = 40.0
 """The network's error on a frontal face, more per degree from frontal, and if wholly covered."""
 DRIFT_SHARE = 0.5
-MISFIT_DRIFT_DEG = 24.0
+COST_DRIFT_DEG = 24.0
 """Alignment's error between key frames: a share of the turn, and this times the misfit squared."""
 STILL_DEG = 0.15
 BLEND_DEG_S = 0.15
@@ -36,14 +36,16 @@ class Fusion:
         self._unshown_deg = 0.0
         self._unshown_mm = np.zeros(3)
 
-    def drift(self, turned_deg: float, cover: Cover) -> None:
+    def drift(self, turned_deg: float, occlusion: Occlusion) -> None:
         """Allow for alignment's error since the last key frame."""
-        misfit_deg = MISFIT_DRIFT_DEG * cover.own_misfit**2
-        self.sd_deg = math.hypot(self.sd_deg, DRIFT_SHARE * turned_deg, misfit_deg)
+        cost_deg = COST_DRIFT_DEG * occlusion.visible_cost**2
+        self.sd_deg = math.hypot(self.sd_deg, DRIFT_SHARE * turned_deg, cost_deg)
 
-    def correct(self, aligned: HeadPose, seen: HeadPose, cover: Cover) -> HeadPose:
+    def correct(self, aligned: HeadPose, seen: HeadPose, occlusion: Occlusion) -> HeadPose:
         """The best estimate, given the pose that the network has `seen`."""
-        seen_sd_deg = _network_sd_deg(seen) + COVERED_SD_DEG * cover.spoilt_share * cover.covered
+        seen_sd_deg = (
+            _network_sd_deg(seen) + OCCLUDED_SD_DEG * occlusion.outlier_share * occlusion.occluded
+        )
         gain = self.sd_deg**2 / (self.sd_deg**2 + seen_sd_deg**2)
         self.sd_deg *= math.sqrt(1 - gain)
         turn = gain * cv2.Rodrigues(aligned.rotation.T @ seen.rotation)[0].ravel()

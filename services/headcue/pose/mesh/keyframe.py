@@ -8,12 +8,12 @@ from headcue.arrays import Array, kernel
 from headcue.face.alignment.pyramid import Pyramid
 from headcue.face.alignment.solver import Template, sample, to_parameters
 from headcue.face.fit import HeadPose
-from headcue.pose.mesh.sites import CELL_SIDE, SPREADS, sites
-from headcue.pose.mesh.surface import off_the_rims, visibility
+from headcue.pose.mesh.sample_points import CELL_SIDE, DEFORMATION_SDS, sample_points
+from headcue.pose.mesh.visibility import spectacle_mask, visibility
 
 POINTS_PER_CELL = (5, 2, 2)
 """At each level, the sites with the steepest grey. More lowers jitter, and costs time."""
-SLACK_PX = (0.1, 0.27, 0.35)
+POSITION_SD_PX = (0.1, 0.27, 0.35)
 """At each level, how far a point may be from where the model puts it."""
 NOISE_LEVELS = 0.6
 SHADING_SHARE = 0.012
@@ -22,7 +22,7 @@ BANDS = 3
 BAND_MM = 60.0
 """Light may also vary with height, by a polynomial of this degree in this unit. Lamps that flicker
 under a rolling shutter make bands that wander over the face, and would pass for a nod."""
-_AT_REST = np.concatenate([np.zeros(len(SPREADS)), [1.0, 0.0, 0.0, 0.0], np.zeros(BANDS)])
+_AT_REST = np.concatenate([np.zeros(len(DEFORMATION_SDS)), [1.0, 0.0, 0.0, 0.0], np.zeros(BANDS)])
 """No deformation, and the key frame's own light: gain, bias, shading across and down, and bands."""
 
 
@@ -32,12 +32,15 @@ class KeyFrame:
         self.pose, self.landmarks_mm = pose, landmarks_mm
         self.parameters = to_parameters(pose, _AT_REST)
         self._pyramid, self._clear = pyramid, clear
-        self._points_mm = _on_mesh(landmarks_mm, sites().corners, sites().shares)
+        self._points_mm = _on_mesh(landmarks_mm, sample_points().corners, sample_points().shares)
         distance_mm = math.hypot(*pose.position_mm)
         to_camera = pose.position_mm @ pose.rotation / -distance_mm
         greys = sample(*pyramid[0], self._points_mm, self.parameters)
-        self._usable = visibility(self._points_mm, sites().normals, to_camera) * sites().weights
-        self._usable *= off_the_rims(greys, distance_mm / pyramid[0].view[0])
+        self._usable = (
+            visibility(self._points_mm, sample_points().normals, to_camera)
+            * sample_points().weights
+        )
+        self._usable *= spectacle_mask(greys, distance_mm / pyramid[0].intrinsics[0])
         self._templates = {0: self._template(0, greys)}
 
     def template(self, level: int) -> Template:
@@ -52,8 +55,8 @@ class KeyFrame:
         chosen = _choose(greys, self._usable, POINTS_PER_CELL[level])
         template = Template(
             *_gather(
-                chosen, self._points_mm, greys, self._usable, sites().normals,
-                sites().deformations_mm, flat_tolerance, SLACK_PX[level],
+                chosen, self._points_mm, greys, self._usable, sample_points().normals,
+                sample_points().deformations_mm, flat_tolerance, POSITION_SD_PX[level],
             )
         )  # fmt: skip
         template.weights.reshape(-1, len(self._clear))[:] *= self._clear
@@ -63,17 +66,17 @@ class KeyFrame:
 @kernel
 def _on_mesh(vertices: Array, corners: Array, shares: Array) -> Array:
     points = np.empty((3, len(corners)), np.float32)
-    for site in range(len(corners)):
+    for point in range(len(corners)):
         a, b, c = (
-            np.uint32(corners[site, 0]),
-            np.uint32(corners[site, 1]),
-            np.uint32(corners[site, 2]),
+            np.uint32(corners[point, 0]),
+            np.uint32(corners[point, 1]),
+            np.uint32(corners[point, 2]),
         )
         for axis in range(3):
-            points[axis, site] = (
-                shares[site, 0] * vertices[a, axis]
-                + shares[site, 1] * vertices[b, axis]
-                + shares[site, 2] * vertices[c, axis]
+            points[axis, point] = (
+                shares[point, 0] * vertices[a, axis]
+                + shares[point, 1] * vertices[b, axis]
+                + shares[point, 2] * vertices[c, axis]
             )
     return points
 
@@ -88,9 +91,9 @@ def _choose(greys: Array, usable: Array, per_cell: int) -> Array:
     for cell in range(cells):
         for rank in range(per_cell):
             best, most = cell * size, np.float32(-1)
-            for site in range(cell * size, (cell + 1) * size):
-                value = merit[np.uint32(site)]
-                best, most = (site, value) if value > most else (best, most)
+            for point in range(cell * size, (cell + 1) * size):
+                value = merit[np.uint32(point)]
+                best, most = (point, value) if value > most else (best, most)
             merit[best], chosen[rank * cells + cell] = -1, best
     return chosen
 
@@ -98,27 +101,27 @@ def _choose(greys: Array, usable: Array, per_cell: int) -> Array:
 @kernel
 def _gather(
     chosen: Array, points_mm: Array, greys: Array, usable: Array, normals: Array,
-    deformations_mm: Array, flat_tolerance: float, slack_px: float,
+    deformations_mm: Array, flat_tolerance: float, position_sd_px: float,
 ) -> tuple[Array, Array, Array, Array, Array, Array]:  # fmt: skip
     """The fields of a `Template`."""
     count, modes = len(chosen), deformations_mm.shape[1]
     points, moves = np.empty((3, count), np.float32), np.empty((modes, 3, count), np.float32)
-    looks, gradients = np.empty((4 + BANDS, count), np.float32), np.empty((2, count), np.float32)
+    basis, gradients = np.empty((4 + BANDS, count), np.float32), np.empty((2, count), np.float32)
     tolerances, weights = np.empty(count, np.float32), np.empty(count, np.float32)
     for i in range(count):
-        site = chosen[i]
+        point = chosen[i]
         for axis in range(3):
-            points[axis, i] = points_mm[axis, site]
+            points[axis, i] = points_mm[axis, point]
             for mode in range(modes):
-                moves[mode, axis, i] = deformations_mm[site, mode, axis]
-        grey, along_u, along_v = greys[0, site], greys[1, site], greys[2, site]
-        looks[0, i], looks[1, i] = grey, 1
-        looks[2, i], looks[3, i] = grey * normals[site, 0], grey * normals[site, 1]
-        height, band = points_mm[1, site] / BAND_MM, grey
+                moves[mode, axis, i] = deformations_mm[point, mode, axis]
+        grey, along_u, along_v = greys[0, point], greys[1, point], greys[2, point]
+        basis[0, i], basis[1, i] = grey, 1
+        basis[2, i], basis[3, i] = grey * normals[point, 0], grey * normals[point, 1]
+        height, band = points_mm[1, point] / BAND_MM, grey
         for degree in range(BANDS):
             band *= height
-            looks[4 + degree, i] = band
+            basis[4 + degree, i] = band
         gradients[0, i], gradients[1, i] = along_u, along_v
-        tolerances[i] = np.sqrt(flat_tolerance**2 + slack_px**2 * (along_u**2 + along_v**2))
-        weights[i] = usable[site] * (grey >= 0)
-    return points, moves, looks, gradients, tolerances, weights
+        tolerances[i] = np.sqrt(flat_tolerance**2 + position_sd_px**2 * (along_u**2 + along_v**2))
+        weights[i] = usable[point] * (grey >= 0)
+    return points, moves, basis, gradients, tolerances, weights

@@ -12,7 +12,7 @@ MAX_MISSED = 5.0
 """A shift beyond so many times the change of aspect is the camera's doing, and not the neck's."""
 
 
-class Motion(NamedTuple):
+class PoseChange(NamedTuple):
     turn_deg: float
     shift_mm: float
     """Across the picture."""
@@ -29,8 +29,8 @@ class Motion(NamedTuple):
         return max(self.turn_deg, shift_deg)
 
 
-def motion_between(before: HeadPose, after: HeadPose) -> Motion:
-    return Motion(
+def pose_change(before: HeadPose, after: HeadPose) -> PoseChange:
+    return PoseChange(
         angle_between_deg(before.rotation, after.rotation),
         math.dist(before.position_mm[:2].tolist(), after.position_mm[:2].tolist()),
         math.degrees(math.dist(_aspect(before), _aspect(after))),

@@ -1,4 +1,4 @@
-"""The grey pyramid of a face's surroundings. Its cost hardly depends on the picture's size."""
+"""A greyscale pyramid of the region around a face. Its cost hardly depends on the image size."""
 
 from typing import NamedTuple
 
@@ -8,13 +8,13 @@ from headcue.arrays import Array, kernel
 from headcue.geometry.camera import Camera
 
 MAX_ROWS_AVERAGED = 4
-"""Of the rows that fall on one small pixel. More would lower noise on faces that have little."""
+"""Source rows averaged into one output row. More costs time, and large faces have little noise."""
 
 
 class Level(NamedTuple):
     image: Array
     """(height, width) float32 grey, from 0 to 255, slightly blurred."""
-    view: Array
+    intrinsics: Array
     """Focal length and the optical axis's u and v, in this level's pixels."""
 
 
@@ -40,13 +40,19 @@ class Pyramid:
         flat = image.reshape(camera.height, -1)
         flat.flags.writeable = False  # as frames from the bus are: numba then compiles one version
         axis_u, axis_v = camera.centre_px
-        view = (camera.focal_px, axis_u - left - (step - 1) / 2, axis_v - top - (step - 1) / 2)
-        self._levels = [Level(_shrink(flat, left, top, step, rows, columns), np.array(view) / step)]
+        intrinsics = (
+            camera.focal_px,
+            axis_u - left - (step - 1) / 2,
+            axis_v - top - (step - 1) / 2,
+        )
+        self._levels = [
+            Level(_shrink(flat, left, top, step, rows, columns), np.array(intrinsics) / step)
+        ]
 
     def __getitem__(self, index: int) -> Level:
         while len(self._levels) <= index:
-            image, view = self._levels[-1]
-            self._levels.append(Level(_halve(image), (view - (0, 0.5, 0.5)) / 2))
+            image, intrinsics = self._levels[-1]
+            self._levels.append(Level(_halve(image), (intrinsics - (0, 0.5, 0.5)) / 2))
         return self._levels[index]
 
 

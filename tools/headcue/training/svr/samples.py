@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
-from headcue.pose.dlib_engine.features import FEATURE_COUNT, View
+from headcue.pose.dlib_engine.features import FEATURE_COUNT, NormalisedLandmarks
 from headcue.pose.dlib_engine.landmarks import Landmarker
 from headcue.training.svr.sources import Picture, Posed
 
@@ -39,14 +39,14 @@ def collect(pictures: Iterable[Picture], landmarker: Landmarker) -> Samples:
             continue
         posed = posed._replace(image=cv2.cvtColor(posed.image, cv2.COLOR_BGR2GRAY))
         for copy in (posed, _degraded(_mirrored(posed), random)):
-            marks = landmarker.look(copy.image, copy.box)
+            marks = landmarker.infer(copy.image, copy.box)
             if (
                 marks is None
                 or marks.box.score < RELIABLE_SCORE
                 or not marks.box.overlaps(copy.box)
             ):
                 continue
-            view = View.of(marks.points_px, copy.camera)
+            view = NormalisedLandmarks.of(marks.points_px, copy.camera)
             features.append(view.features())
             angles_deg.append(view.angles_deg(copy.rotation))
             people.append(picture.person)

@@ -6,14 +6,14 @@ from headcue.arrays import Array
 from headcue.face.networks.detector import Box
 from headcue.face.networks.rotated_search import RotatedSearch
 from headcue.face.networks.stills import LIKELY_SCORE
-from headcue.pose.mesh.changes import Snapshot, changed_region, take_snapshot
+from headcue.pose.mesh.changes import Thumbnail, changed_region, make_thumbnail
 
-GLANCE_S = 0.2
+CHANGE_CHECK_S = 0.2
 """Between checks for change, and between searches while nobody is in view."""
 BUSY_SEARCH_S = 0.87
 """Between searches while somebody is followed. Newcomers wait this long at most, and a frame."""
-EMPTY_SWEEP_S = 1.0
-BUSY_SWEEP_S = 6.0
+EMPTY_FULL_SEARCH_S = 1.0
+BUSY_FULL_SEARCH_S = 6.0
 """The whole picture is searched this often even without change, in case a face was missed."""
 LOST_SEARCH_S = 0.5
 """For this long after a face is lost, its place is searched in every other frame."""
@@ -21,14 +21,14 @@ NEAR_FIELD = 0.35
 """A change that spans less of the picture than this is searched alone, by the cheap network."""
 
 
-class Lookout:
+class FaceSearch:
     def __init__(self, rotated: RotatedSearch):
         self._rotated = rotated
         self.reset()
 
     def reset(self) -> None:
-        self._searched: Snapshot | None = None
-        self._glanced_s = self._searched_s = self._swept_s = -math.inf
+        self._searched: Thumbnail | None = None
+        self._checked_s = self._searched_s = self._full_search_s = -math.inf
         self._lost: list[tuple[float, Box]] = []
         self._frames = 0
 
@@ -43,9 +43,9 @@ class Lookout:
         """Boxes that may be faces, if it is time to look. They may be those already followed."""
         self._frames += 1
         self._lost = [lost for lost in self._lost if time_s - lost[0] < LOST_SEARCH_S]
-        if self._wants_glance(time_s, bool(followed)):
-            self._glanced_s = time_s
-            if boxes := self._glance(image, time_s, followed):
+        if self._check_is_due(time_s, bool(followed)):
+            self._checked_s = time_s
+            if boxes := self._search_changes(image, time_s, followed):
                 return boxes
         if self._lost and self._frames % 2:
             was = self._lost[self._frames // 2 % len(self._lost)][1]
@@ -55,16 +55,18 @@ class Lookout:
         return []
 
     def is_due(self, time_s: float, busy: bool) -> bool:
-        return bool(self._lost) or self._wants_glance(time_s, busy)
+        return bool(self._lost) or self._check_is_due(time_s, busy)
 
-    def _wants_glance(self, time_s: float, busy: bool) -> bool:
+    def _check_is_due(self, time_s: float, busy: bool) -> bool:
         resting = busy and time_s - self._searched_s < BUSY_SEARCH_S
-        return time_s - self._glanced_s >= GLANCE_S and not resting
+        return time_s - self._checked_s >= CHANGE_CHECK_S and not resting
 
-    def _glance(self, image: Array, time_s: float, followed: list[Box]) -> list[Box]:
-        before, now = self._searched, take_snapshot(image, followed)
+    def _search_changes(self, image: Array, time_s: float, followed: list[Box]) -> list[Box]:
+        before, now = self._searched, make_thumbnail(image, followed)
         region = None
-        if before and time_s - self._swept_s < (BUSY_SWEEP_S if followed else EMPTY_SWEEP_S):
+        if before and time_s - self._full_search_s < (
+            BUSY_FULL_SEARCH_S if followed else EMPTY_FULL_SEARCH_S
+        ):
             region = changed_region(before, now)
             if region is None:
                 return []
@@ -73,7 +75,7 @@ class Lookout:
             # The face may be larger than the part of it that has changed.
             size_px = max(1.3 * region.size_px, 0.25 * max(image.shape[:2]))
             return self._rotated.upright(image, far=False, within=region._replace(size_px=size_px))
-        self._swept_s = time_s
+        self._full_search_s = time_s
         boxes = self._rotated.upright(image, far=True)
         if not boxes and not followed:
             boxes = self._rotated.upright(image, far=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from headcue.arrays import Array, kernel
 from headcue.face.alignment.pyramid import Level
-from headcue.face.alignment.solver import Template, to_pose
+from headcue.face.alignment.solver import XY_MM, Z_MM, Template, to_pose
 
 SEARCH_MM = 50.0
 """To each side. A camera that turns, or a low frame rate, moves a face this far in a frame."""
@@ -15,13 +15,15 @@ SEARCH_MM = 50.0
 def shifted_to_match(level: Level, template: Template, parameters: Array) -> Array:
     """The parameters, moved across the picture to where the template matches best."""
     points = to_pose(parameters).to_camera(template.points_mm.T)
-    pixels = points[:, :2] * (level.view[0] / points[:, 2:]) + level.view[1:]
-    mm_per_px = parameters[11] / level.view[0]
+    pixels = points[:, :2] * (level.intrinsics[0] / points[:, 2:]) + level.intrinsics[1:]
+    mm_per_px = parameters[Z_MM] / level.intrinsics[0]
     places = np.rint(pixels).astype(np.int64)
     reach_px = math.ceil(SEARCH_MM / mm_per_px)
-    du, dv = _best_shift(level.image, places, template.looks[0], template.weights, reach_px)
+    du, dv = _best_shift(
+        level.image, places, template.appearance_basis[0], template.weights, reach_px
+    )
     shifted = parameters.copy()
-    shifted[9:11] += (du * mm_per_px, dv * mm_per_px)
+    shifted[XY_MM] += (du * mm_per_px, dv * mm_per_px)
     return shifted
 
 

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from headcue.arrays import Array, kernel
-from headcue.pose.mesh.sites import CELL_SIDE, sites
+from headcue.pose.mesh.sample_points import CELL_SIDE, sample_points
 
 MIN_FACING = 0.22
 """The cosine below which a site is too oblique: the background may show there."""
@@ -51,14 +51,14 @@ def visibility(points_mm: Array, normals: Array, to_camera: Array) -> Array:
 @functools.cache
 def _regions() -> tuple[Array, Array, Array]:
     """The sites across the nose's root and under the eyes, and the cells that rims may cross."""
-    x, y, _ = np.abs(sites().places_mm[:, 0]), *sites().places_mm.T[1:]
+    x, y, _ = np.abs(sample_points().places_mm[:, 0]), *sample_points().places_mm.T[1:]
     bridge = (x < 7) & (y > -46) & (y < -22)
     lower_rims = (x > 18) & (x < 48) & (y > -24) & (y < 2)
     anywhere = (y > -60) & (y < 6) & ~((x < 18) & (y > -12))
     return np.flatnonzero(bridge), np.flatnonzero(lower_rims), anywhere
 
 
-def off_the_rims(greys: Array, mm_per_px: float) -> Array | float:
+def spectacle_mask(greys: Array, mm_per_px: float) -> Array | float:
     """(N,) 0 on thick spectacles, for `sample`'s result at every site. Without them, just 1.
 
     Rims stand up to 5 cm in front of the mesh, and their edges outvote the skin's.

@@ -19,11 +19,11 @@ EYE_WEIGHT = 0.25
 LIP_WEIGHT = 0.35
 LOWER_FACE_WEIGHT = 0.45
 """More steadies large turns, and lets talking and blinking move the pose."""
-SPREADS = np.array([3.0, 3.0, 1.5, 0.5, 6.0])
+DEFORMATION_SDS = np.array([3.0, 3.0, 1.5, 0.5, 6.0])
 """How far each deformation usually goes: the two brows and a frown (mm), a smile, the jaw (mm)."""
 
 
-class Sites(NamedTuple):
+class SamplePoints(NamedTuple):
     """C cells of S sites each. Arrays over sites are flat, cell by cell."""
 
     corners: Array
@@ -35,17 +35,17 @@ class Sites(NamedTuple):
     weights: Array
     """(C x S,) how firmly the skin there keeps to the skull."""
     deformations_mm: Array
-    """(C x S, K, 3) in the order of `SPREADS`."""
+    """(C x S, K, 3) in the order of `DEFORMATION_SDS`."""
     places_mm: Array
     """(C x S, 3) on the average face."""
-    mobile: Array
+    nonrigid: Array
     """(C,) whether a cell is at the eyes, the mouth or the chin, which change of themselves."""
     neighbours: Array
     """(C, 9) each cell and those that touch it, with repeats at the edge."""
 
 
 @functools.cache
-def sites() -> Sites:
+def sample_points() -> SamplePoints:
     face = average_face()
     shape, triangles = face.shape_mm, face.triangles
     around = np.arctan2(shape[:, 0], AXIS_DEPTH_MM - shape[:, 2]) * UNROLLED_RADIUS_MM
@@ -71,14 +71,14 @@ def sites() -> Sites:
     normals /= -np.sign(normals[:, 2:]) * np.linalg.norm(normals, axis=1, keepdims=True)
     places = np.column_stack(np.divmod(whole, columns))
     x, y, _ = at_sites(shape).T
-    return Sites(
+    return SamplePoints(
         corners,
         shares,
         normals.astype(np.float32),
-        _firmness(x, y).astype(np.float32),
+        _rigidity(x, y).astype(np.float32),
         _deformations(x, y, at_sites(face.smile_mm)).astype(np.float32),
         at_sites(shape),
-        (_firmness(x, y).reshape(len(whole), -1).mean(1) < 0.7),
+        (_rigidity(x, y).reshape(len(whole), -1).mean(1) < 0.7),
         np.array(
             [np.resize(np.flatnonzero(np.abs(places - place).max(1) <= 1), 9) for place in places]
         ),
@@ -89,7 +89,7 @@ def _ramp(value: Array, zero_at: float, one_at: float) -> Array:
     return np.asarray(np.clip((value - zero_at) / (one_at - zero_at), 0, 1))
 
 
-def _firmness(x: Array, y: Array) -> Array:
+def _rigidity(x: Array, y: Array) -> Array:
     """In head millimetres: the eyes are at (±31, -32), the nose ends at y = 12, the lips at 35."""
     outside_eyes = _ramp(np.hypot((np.abs(x) - 31.5) / 13, (y + 33) / 9), 0.9, 1.3)
     outside_lips = _ramp(np.hypot(x / 30, (y - 37) / 13), 0.9, 1.3)
@@ -100,7 +100,7 @@ def _firmness(x: Array, y: Array) -> Array:
 
 
 def _deformations(x: Array, y: Array, smile_mm: Array) -> Array:
-    moves = np.zeros((len(x), len(SPREADS), 3))
+    moves = np.zeros((len(x), len(DEFORMATION_SDS), 3))
     brows = _ramp(y, -34, -48) * _ramp(y, -100, -58) * _ramp(np.abs(x), 70, 48)
     moves[:, 0, 1] = brows * _ramp(x, 15, -15)
     moves[:, 1, 1] = brows * _ramp(x, -15, 15)
