@@ -11,9 +11,9 @@ from headcue.geometry.camera import Camera
 from headcue.synthetic.person import VGA, backdrop, pose_on_neck
 from headcue.tracker import likelihood
 from headcue.tracker.evolution import evolve
+from headcue.tracker.face_crop import MIDDLE_PX, PX_PER_MM, SIDE_PX, rotation_of, warp
 from headcue.tracker.mesh import load_mesh
 from headcue.tracker.texture import load_texture
-from headcue.tracker.view import MIDDLE_PX, PX_PER_MM, SIDE_PX, rotation_of, warp
 from support.command import succeeds
 
 
@@ -59,7 +59,7 @@ def test_the_shape_units_are_recovered(engine, person):
 
 
 @pytest.mark.parametrize("half", HALVES)
-def test_half_of_the_face_may_be_covered(engine, person, half):
+def test_half_of_the_face_may_be_occluded(engine, person, half):
     picture = person.render(10, -5, 5)
     (bare,) = engine.process_still(picture, VGA)
     (face,) = engine.process_still(half_occluded(picture, bare, half, choice=1), VGA)
@@ -103,7 +103,7 @@ def test_evolution_finds_each_islands_minimum_among_false_ones():
 def test_the_warp_samples_the_picture_where_the_mesh_projects():
     rng = np.random.default_rng(0)
     image = cv2.GaussianBlur(rng.uniform(0, 255, (SIDE_PX, SIDE_PX)), (0, 0), 2).astype(np.float32)
-    points, shapes, _ = load_mesh().surface(likelihood.PLACES_MM)
+    points, shapes, _ = load_mesh().surface(likelihood.PATCH_POINTS_MM)
     state = np.array([0.3, -0.5, 0.2, 6, -4, 0.1, *rng.uniform(-0.5, 0.5, 6)])
     turned = rotation_of(state) @ (points + np.tensordot(state[6:], shapes, 1))
     at = (np.exp(state[5]) * turned[:2] + state[3:5, None]) * PX_PER_MM + MIDDLE_PX
@@ -111,13 +111,13 @@ def test_the_warp_samples_the_picture_where_the_mesh_projects():
     assert warp(image, points, shapes, state[None]) == pytest.approx(expected, abs=0.5)
 
 
-def test_the_surprise_is_equation_four_with_a_robust_residual():
+def test_the_negative_log_likelihood_is_equation_four_with_a_robust_residual():
     spaces = load_texture().subspaces
-    patch = np.random.default_rng(0).normal(size=len(likelihood.PLACES_MM)).astype(np.float32)
+    patch = np.random.default_rng(0).normal(size=len(likelihood.PATCH_POINTS_MM)).astype(np.float32)
     mean, axes, variances, rest = (part[4] for part in spaces)
     amounts = axes @ (patch - mean)
     squares, tail = (patch - mean - amounts @ axes) ** 2 / rest, likelihood.TAIL
     expected = (amounts**2 / variances).sum() + (tail + 1) * np.log1p(squares / tail).sum()
     expected += np.log(variances).sum() + (len(patch) - len(axes)) * np.log(rest)
-    found = likelihood.surprise(patch[None], np.array([4]), *spaces)
+    found = likelihood.negative_log_likelihood(patch[None], np.array([4]), *spaces)
     assert found == pytest.approx([expected], rel=1e-3)

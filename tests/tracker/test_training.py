@@ -6,7 +6,7 @@ from headcue.config.settings import Settings
 from headcue.config.tracker import TrackerSettings
 from headcue.errors import UserError
 from headcue.synthetic.person import VGA
-from headcue.tracker import polish
+from headcue.tracker import refiner
 from headcue.tracker.engine import create_engine
 from headcue.tracker.mesh import load_mesh
 from headcue.tracker.texture import load_texture, save_texture
@@ -34,14 +34,14 @@ def test_a_model_whose_arrays_do_not_fit_together_is_refused(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_polish_computes_what_was_trained():
-    from headcue.training.tracker.polish import Network
+def test_the_refiner_computes_what_was_trained():
+    from headcue.training.tracker.refiner import RefinerNetwork
 
-    rng, network = np.random.default_rng(0), Network()
-    patches = rng.normal(1, 3, (16, len(polish.PLACES_MM))).astype(np.float32)
-    context = rng.normal(size=(16, polish.CONTEXT)).astype(np.float32)
+    rng, network = np.random.default_rng(0), RefinerNetwork()
+    patches = rng.normal(1, 3, (16, len(refiner.PATCH_POINTS_MM))).astype(np.float32)
+    context = rng.normal(size=(16, refiner.CONTEXT)).astype(np.float32)
     network(patches, context)  # gives the normalisation some statistics
-    found = polish.Polisher(load_mesh(), network.layers()).outputs(patches, context)
+    found = refiner.Refiner(load_mesh(), network.layers()).outputs(patches, context)
     assert found == pytest.approx(network(patches, context).detach().numpy(), abs=1e-4)
 
 

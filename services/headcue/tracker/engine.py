@@ -18,22 +18,22 @@ from headcue.face.networks.rotated_search import OTHER_TURNS, RotatedSearch
 from headcue.face.networks.stills import LIKELY_SCORE
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
-from headcue.tracker.initializer import GLANCE, QUICK, THOROUGH, Effort, Fit, Initializer
+from headcue.tracker.initializer import MINIMAL, QUICK, THOROUGH, Budget, Initializer, MeshFit
 from headcue.tracker.mesh import ACTION_UNITS, SHAPE_UNITS, Mesh, load_mesh
 from headcue.tracker.texture import TextureModel, load_texture
-from headcue.tracker.track import Patches, Track
+from headcue.tracker.track import AppearanceTrack, Patches
 
 MIN_CONFIDENCE = 0.5
-"""Of a fit that starts a track, or that vouches for a box which the detector doubts."""
-SURE_CONFIDENCE = 0.8
-"""A face that is fitted the wrong way up stays below this."""
+"""A fit needs this to start a track, or to confirm a box with a low detector score."""
+UPRIGHT_CONFIDENCE = 0.8
+"""A face that is fitted in the wrong quarter turn stays below this."""
 MIN_BOX_PX = 12.0
 MAX_GAP_S = 0.5
-"""After a longer gap between frames, the face is looked for anew."""
-SEARCH_S, EAGER_SEARCH_S, EAGER_S = 0.2, 0.06, 0.5
-"""Between searches; and between those in the first moments after a loss, and for how long."""
-REFUSED_S = 1.0
-"""The pause after a box that is no face grows to this, since each fit costs 30 tracked frames."""
+"""After a longer gap between frames, the face is searched for anew."""
+SEARCH_S, REACQUIRE_SEARCH_S, REACQUIRE_S = 0.2, 0.06, 0.5
+"""The usual interval between searches, the interval just after a loss, and how long that lasts."""
+MAX_BACKOFF_S = 1.0
+"""False detections back the search off to this interval: a fit costs 30 tracked frames."""
 MAX_TRIES = 2
 """Boxes fitted in one search."""
 
@@ -48,15 +48,15 @@ class TrackerEngine(Engine):
         ]
         self._searches = itertools.cycle([*self._upright_searches, self._rotated.next_rotation])
         self._identities, self._face_id = Identities(), 0
-        self._track: Track | None = None
+        self._track: AppearanceTrack | None = None
         self._camera: Camera | None = None
         self._last_box: Box | None = None
         self._searched_s = self._lost_s = -math.inf
-        self._pause_s, self._refusals = SEARCH_S, 0
-        self._shown: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
+        self._pause_s, self._false_detections = SEARCH_S, 0
+        self._reported: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
     def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
-        self._shown = {}
+        self._reported = {}
         if track := self._track:
             box, elapsed_s = track.box, time_s - track.time_s
             continuous = camera == self._camera and 0 <= elapsed_s <= MAX_GAP_S
@@ -68,20 +68,20 @@ class TrackerEngine(Engine):
         self._camera = camera
         if not (track := self._track or self._search(image, time_s, camera)):
             return []
-        self._track, fit = track, Fit(track.pose, track.shape, track.confidence)
+        self._track, fit = track, MeshFit(track.pose, track.shape, track.confidence)
         return [self._face(self._face_id, fit, track.actions, camera)]
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
-        self._shown = {}
-        fits: list[Fit] = []
+        self._reported = {}
+        fits: list[MeshFit] = []
         for turns, found in self._rotated.each_rotation(image):
             boxes = _distinct(found)[: 2 * self._max_faces]
             tried = [self._fit(image, camera, box, THOROUGH) for box in boxes]
             likely = [fit for fit in tried if fit.confidence > MIN_CONFIDENCE]
-            if any(fit.confidence > SURE_CONFIDENCE for fit in likely):
+            if any(fit.confidence > UPRIGHT_CONFIDENCE for fit in likely):
                 fits = likely
                 break
-            if not turns and boxes:  # in a photo, a doubtful pose is better than none
+            if not turns and boxes:  # in a photo, an uncertain pose is better than none
                 fits = likely or (tried[:1] if boxes[0].score > LIKELY_SCORE else [])
         fits.sort(key=lambda fit: fit.pose.position_mm[2])
         return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
@@ -89,23 +89,23 @@ class TrackerEngine(Engine):
     def landmarks(self) -> dict[int, Array]:
         return {
             face_id: camera.project(pose.to_camera(self._mesh.deformed(shape, actions)))
-            for face_id, (camera, pose, shape, actions) in self._shown.items()
+            for face_id, (camera, pose, shape, actions) in self._reported.items()
         }
 
-    def _fit(self, image: Array, camera: Camera, box: Box, effort: Effort) -> Fit:
-        """Upright, unless another way up is sure: the detectors also fire on a face on its side."""
-        upright = self._initializer.fit(image, camera, box._replace(angle_rad=0), effort)
-        if upright.confidence < SURE_CONFIDENCE and box.score > LIKELY_SCORE:
+    def _fit(self, image: Array, camera: Camera, box: Box, budget: Budget) -> MeshFit:
+        """Upright, unless a rotated fit is confident: the detectors also fire on rotated faces."""
+        upright = self._initializer.fit(image, camera, box._replace(angle_rad=0), budget)
+        if upright.confidence < UPRIGHT_CONFIDENCE and box.score > LIKELY_SCORE:
             for turns in OTHER_TURNS:
                 turned = box._replace(angle_rad=turns * math.pi / 2)
                 other = self._initializer.fit(image, camera, turned, QUICK)
-                if other.confidence > SURE_CONFIDENCE:
+                if other.confidence > UPRIGHT_CONFIDENCE:
                     return other
         return upright
 
-    def _search(self, image: Array, time_s: float, camera: Camera) -> Track | None:
+    def _search(self, image: Array, time_s: float, camera: Camera) -> AppearanceTrack | None:
         """For the face that was just lost, or else the largest."""
-        pause_s = EAGER_SEARCH_S if 0 <= time_s - self._lost_s < EAGER_S else self._pause_s
+        pause_s = REACQUIRE_SEARCH_S if 0 <= time_s - self._lost_s < REACQUIRE_S else self._pause_s
         if 0 <= time_s - self._searched_s < pause_s:
             return None
         first = self._searched_s == -math.inf
@@ -114,21 +114,23 @@ class TrackerEngine(Engine):
             boxes = _distinct(search(image))
             boxes.sort(key=lambda b: (not (last and b.overlaps(last)), -b.size_px * b.score))
             for box in boxes[:MAX_TRIES]:
-                fit = self._initializer.fit(image, camera, box._replace(angle_rad=0), GLANCE)
+                fit = self._initializer.fit(image, camera, box._replace(angle_rad=0), MINIMAL)
                 if fit.confidence < 1:
                     fit = self._fit(image, camera, box, QUICK)
                 if fit.confidence > MIN_CONFIDENCE:
-                    track = Track(self._patches, self._initializer, fit, image, camera, time_s)
+                    track = AppearanceTrack(
+                        self._patches, self._initializer, fit, image, camera, time_s
+                    )
                     self._face_id = self._identities.claim(track.box, time_s)
-                    self._refusals = 0
+                    self._false_detections = 0
                     return track
-                self._refusals += 1
-                self._pause_s = min(SEARCH_S * self._refusals, REFUSED_S)
+                self._false_detections += 1
+                self._pause_s = min(SEARCH_S * self._false_detections, MAX_BACKOFF_S)
         return None
 
-    def _face(self, face_id: int, fit: Fit, actions: Array | None, camera: Camera) -> Face:
+    def _face(self, face_id: int, fit: MeshFit, actions: Array | None, camera: Camera) -> Face:
         amounts = np.zeros(len(ACTION_UNITS)) if actions is None else actions
-        self._shown[face_id] = (camera, fit.pose, fit.shape, amounts)
+        self._reported[face_id] = (camera, fit.pose, fit.shape, amounts)
         units = {"shape": dict(zip(SHAPE_UNITS, fit.shape.tolist(), strict=True))}
         if actions is not None:
             units["actions"] = dict(zip(ACTION_UNITS, actions.tolist(), strict=True))

@@ -1,7 +1,7 @@
 """Differential evolution (Price, Storn and Lampinen 2005), as DE/current-to-pbest/1/bin.
 
-Several populations evolve side by side, on islands with bounds of their own. One population over
-all poses settles on the frontal face that is easiest to find, before it has tried a profile.
+Several populations evolve side by side, each within its own bounds (an island model). A single
+population over all poses converges on a frontal face before it has tried a profile.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from numpy.random import Generator
 from headcue.arrays import Array
 
 ELITE_SHARE = 0.25
-"""Members are drawn towards one of this best share. Less converges sooner, to more false minima."""
+"""Mutation aims at a member from this best share. Less converges sooner, to more false minima."""
 STEP_RANGE = (0.4, 0.8)
 CROSSOVER = 0.8
 

@@ -1,7 +1,7 @@
-"""How face-like a shape-free patch is (Dornaika and Raducanu, eq. 4).
+"""The likelihood that a shape-free patch is a face (Dornaika and Raducanu, eq. 4).
 
 Departures: lighting is normalised locally, the distance from the subspace is robust, and there
-is one subspace for each sector of pitch and yaw, since a turn hides part of the patch.
+is one subspace for each sector of pitch and yaw, since rotation hides part of the patch.
 """
 
 from itertools import pairwise, product
@@ -13,18 +13,18 @@ import numpy as np
 from headcue.arrays import Array, kernel
 from headcue.tracker.mesh import oval_mm
 
-PLACES_MM = oval_mm(62, 74, 5.5)
+PATCH_POINTS_MM = oval_mm(62, 74, 5.5)
 COMPONENTS = 20
 SWING_EDGES_RAD = ((-0.85, -0.22, 0.22, 0.85), (-1.05, -0.6, -0.2, 0.2, 0.6, 1.05))
 """Of the sectors, in pitch and in yaw."""
 SECTORS = np.array(list(product(*map(pairwise, SWING_EDGES_RAD))))
 """(S, 2, 2) each sector's least and greatest pitch, and its least and greatest yaw."""
 DETAIL_PX, SURROUND_PX = 1.3, 6.0
-"""The band of the picture that is kept. A wider one is easier to search, and shows more light."""
+"""The difference of Gaussians' SDs. A wider band is easier to search, and keeps more shading."""
 FLAT_SHARE = 0.3
-"""Of the face's contrast: less than this is not amplified to full strength."""
+"""Local contrast below this share of the face's median is not fully normalised."""
 TAIL = 4.0
-"""The degrees of freedom of the residuals' Student distribution. Fewer forgive more."""
+"""The degrees of freedom of the residuals' Student's t distribution. Fewer is more robust."""
 
 
 class Subspaces(NamedTuple):
@@ -41,7 +41,7 @@ class Subspaces(NamedTuple):
 
 
 def without_lighting(image: Array) -> Array:
-    """A view's image, with the same brightness and contrast everywhere."""
+    """Local contrast normalisation of a crop's image."""
     band = cv2.GaussianBlur(image, (0, 0), DETAIL_PX) - cv2.GaussianBlur(image, (0, 0), SURROUND_PX)
     energy: Array = cv2.GaussianBlur(band * band, (0, 0), SURROUND_PX)
     quarter = len(image) // 4
@@ -65,8 +65,13 @@ def standardize(patches: Array) -> Array:
 
 
 @kernel
-def surprise(
-    patches: Array, chosen: Array, means: Array, axes: Array, variances: Array, rest: Array
+def negative_log_likelihood(
+    patches: Array,
+    chosen: Array,
+    means: Array,
+    axes: Array,
+    variances: Array,
+    residual_variances: Array,
 ) -> Array:
     """(P,) -2 log p of standardized patches, each in its `chosen` subspace, less a constant."""
     count = patches.shape[1]
@@ -76,7 +81,7 @@ def surprise(
         mean = means[space]
         for i in range(count):
             residual[i] = patch[i] - mean[i]
-        cost = (count - axes.shape[1]) * np.log(rest[space])
+        cost = (count - axes.shape[1]) * np.log(residual_variances[space])
         for component in range(axes.shape[1]):
             axis, amount = axes[space, component], np.float32(0)
             for i in range(count):
@@ -85,7 +90,7 @@ def surprise(
                 residual[i] -= amount * axis[i]
             variance = variances[space, component]
             cost += amount * amount / variance + np.log(variance)
-        running, scale = 1.0, 1 / (TAIL * rest[space])
+        running, scale = 1.0, 1 / (TAIL * residual_variances[space])
         for i in range(count):
             running *= 1 + scale * residual[i] * residual[i]
             if running > 1e100:  # one logarithm serves many pixels

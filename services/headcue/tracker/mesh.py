@@ -59,28 +59,31 @@ class Mesh(NamedTuple):
         moves = np.tensordot(shape, self.shapes_mm, 1) + np.tensordot(actions, self.actions_mm, 1)
         return np.asarray(self.vertices_mm + moves)
 
-    def surface(self, places_mm: Array) -> Surface:
-        """What lies behind (N, 2) places in the frontal view. Off the mesh, its edge goes on.
+    def surface(self, frontal_mm: Array) -> Surface:
+        """The surface at (N, 2) points of the frontal view. The mesh's edge is extended outwards.
 
-        Each point keeps its shares of one triangle's corners, so sampling a picture where the
-        points project is the paper's piecewise affine warp.
+        Each point keeps its barycentric coordinates in one triangle, so sampling an image where
+        the points project is the paper's piecewise affine warp.
         """
         corners = self.vertices_mm[self.triangles, :2]
         frames = np.concatenate([corners, np.ones((len(corners), 3, 1))], 2)
-        lifted = np.column_stack([places_mm, np.ones(len(places_mm))])
+        lifted = np.column_stack([frontal_mm, np.ones(len(frontal_mm))])
         nearest = np.full(len(lifted), np.inf)
-        owners, shares = np.zeros((len(lifted), 3), int), np.zeros((len(lifted), 3))
+        owners, barycentric = np.zeros((len(lifted), 3), int), np.zeros((len(lifted), 3))
         for index in np.flatnonzero(np.abs(np.linalg.det(frames)) > 1e-6):
             own = (lifted @ np.linalg.inv(frames[index])).clip(0)
             own /= (own @ np.ones(3))[:, None]
-            apart = (own @ corners[index] - places_mm) ** 2 @ np.ones(2)
+            apart = (own @ corners[index] - frontal_mm) ** 2 @ np.ones(2)
             better = np.flatnonzero(apart < nearest)
-            nearest[better], shares[better] = apart[better], own[better]
+            nearest[better], barycentric[better] = apart[better], own[better]
             owners[better] = self.triangles[index]
         fields = np.concatenate([self.vertices_mm[None], self.shapes_mm, self.actions_mm])
-        values = np.einsum("fncd,nc->fdn", fields[:, owners], shares).astype(np.float32, order="C")
-        values[0, :2] = places_mm.T
-        return Surface(values[0], values[1:7], values[7:])
+        values = np.einsum("fncd,nc->fdn", fields[:, owners], barycentric).astype(
+            np.float32, order="C"
+        )
+        (points_mm,), shapes_mm, actions_mm = np.split(values, [1, 1 + len(self.shapes_mm)])
+        points_mm[:2] = frontal_mm.T
+        return Surface(points_mm, shapes_mm, actions_mm)
 
 
 def grid_mm(columns: int, rows: int, pitch_mm: float) -> Array:
@@ -90,11 +93,11 @@ def grid_mm(columns: int, rows: int, pitch_mm: float) -> Array:
 
 
 def oval_mm(half_width_mm: float, half_height_mm: float, pitch_mm: float) -> Array:
-    """The part of such a grid that is inside a squarish oval."""
+    """The part of such a grid that is inside a superellipse."""
     half = np.array([half_width_mm, half_height_mm])
     columns, rows = (2 * half / pitch_mm).astype(int) + 1
-    places = grid_mm(columns, rows, pitch_mm)
-    return np.asarray(places[(np.abs(places / half) ** 2.6).sum(1) <= 1])
+    points_mm = grid_mm(columns, rows, pitch_mm)
+    return np.asarray(points_mm[(np.abs(points_mm / half) ** 2.6).sum(1) <= 1])
 
 
 def load_mesh(path: Path | None = None) -> Mesh:
@@ -104,8 +107,8 @@ def load_mesh(path: Path | None = None) -> Mesh:
     shapes = _units(wireframe.shapes, SHAPE_UNITS, path)
     actions = _units(wireframe.actions, ACTION_UNITS, path)
     vertices = wireframe.vertices * FILE_TO_HEAD
-    parting = np.abs(shapes[list(SHAPE_UNITS).index("eye_separation"), :, 0])
-    eyes = vertices[parting >= 0.999 * parting.max()]
+    separation = np.abs(shapes[list(SHAPE_UNITS).index("eye_separation"), :, 0])
+    eyes = vertices[separation >= 0.999 * separation.max()]
     own_eyes = average_face().shape_mm[list(EYE_LANDMARKS)]
     scale = np.abs(own_eyes[:, 0]).mean() / max(np.abs(eyes[:, 0] - eyes[:, 0].mean()).mean(), 1e-9)
     vertices = (vertices - eyes.mean(0)) * scale + own_eyes.mean(0)

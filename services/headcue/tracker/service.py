@@ -31,7 +31,7 @@ class TrackerService(Service):
 
 
 def create(settings: Settings) -> Service:
-    """A user's files are refused now, not later. Gestures that rely on it find it ready."""
+    """Loads at once if the user gave model files, to check them, or if gestures depend on it."""
     chosen = settings.tracker != TrackerSettings() or settings.nod.input == POSE_TRACKER.name
     return TrackerService(settings, _warm_engine(settings) if chosen else None)
 

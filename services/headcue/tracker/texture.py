@@ -8,9 +8,9 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
-from headcue.tracker.likelihood import COMPONENTS, PLACES_MM, SECTORS, Subspaces
+from headcue.tracker.likelihood import COMPONENTS, PATCH_POINTS_MM, SECTORS, Subspaces
 from headcue.tracker.mesh import Mesh
-from headcue.tracker.polish import LAYER_INPUTS, LAYER_OUTPUTS
+from headcue.tracker.refiner import LAYER_INPUTS, LAYER_OUTPUTS
 
 FORMAT = "headcue texture model"
 VERSION = 1
@@ -23,7 +23,7 @@ class TextureModel(NamedTuple):
     """The one that the patches were warped with. They mean nothing on another."""
     subspaces: Subspaces
     layers: list[Array]
-    """Of the polish."""
+    """The learned refiner's weights."""
     left_out: list[str]
     """Patterns of the file names that training did not see."""
 
@@ -40,7 +40,7 @@ def load_texture(path: Path | None = None) -> TextureModel:
         path, FORMAT, VERSION, (*Mesh._fields, *Subspaces._fields, *_LAYERS, "left_out")
     )
     mesh = Mesh(*(arrays[name] for name in Mesh._fields))
-    vertices, triangles, pixels = mesh.vertices_mm.size // 3, mesh.triangles, len(PLACES_MM)
+    vertices, triangles, pixels = mesh.vertices_mm.size // 3, mesh.triangles, len(PATCH_POINTS_MM)
     sizes = [
         *((vertices, 3), (triangles.size // 3, 3), (6, vertices, 3), (6, vertices, 3)),
         *((len(SECTORS), *rest) for rest in ([pixels], [COMPONENTS, pixels], [COMPONENTS], [])),

@@ -23,11 +23,11 @@ class AverageFace(NamedTuple):
     """(V, 3) the 468 landmarks, then the vertices of the rest of the head."""
     head_triangles: Array
     mirror: Array
-    """(468,) each landmark's opposite number."""
+    """(468,) the index of each landmark's symmetric partner."""
     smile_mm: Array
     """(468, 3) how an average smile moves the landmarks."""
     weights: Array
-    """(468,) how much each landmark says about the pose. Expressions lower it."""
+    """(468,) each landmark's weight in a pose fit. Those that expressions move weigh less."""
     texture: Array
     """The average photo, in BGR."""
     texture_px: Array

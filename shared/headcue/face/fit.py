@@ -23,7 +23,7 @@ class HeadPose(NamedTuple):
 
 
 def fit_pose(landmarks: LandmarkResult, shape_mm: Array, weights: Array) -> tuple[HeadPose, Array]:
-    """The pose that lays `shape_mm` (468, 3) best on the landmarks, with `weights` summing to 1.
+    """Weighted Procrustes fit of `shape_mm` (468, 3) to the landmarks. `weights` sum to 1.
 
     Also gives the landmarks themselves in camera axes and millimetres: the person's own shape.
     """

@@ -1,4 +1,4 @@
-"""Face ids that survive a moment out of sight."""
+"""Face ids that survive a short loss of the face."""
 
 import itertools
 import math

@@ -15,11 +15,11 @@ def rasterize(
 ) -> tuple[Array, Array]:
     """For vertices at `pixels` (V, 2) and `depths` (V,): the nearest triangle at each pixel.
 
-    Gives its index (height, width), or -1, and its corners' shares (height, width, 3).
+    Gives its index (height, width), or -1, and the barycentric coordinates (height, width, 3).
     """
     owner = np.full((height, width), -1, np.int32)
-    shares = np.empty((height, width, 3), np.float32)
-    nearness = np.zeros((height, width), np.float32)
+    barycentric = np.empty((height, width, 3), np.float32)
+    inverse_depth = np.zeros((height, width), np.float32)
     for index in range(len(triangles)):
         a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
         ax, ay, bx, by = pixels[a, 0], pixels[a, 1], pixels[b, 0], pixels[b, 1]
@@ -38,15 +38,15 @@ def rasterize(
                     continue
                 of_a, of_b, of_c = of_a / depths[a], of_b / depths[b], of_c / depths[c]
                 near = of_a + of_b + of_c
-                if near > nearness[y, x]:
-                    nearness[y, x], owner[y, x] = near, index
-                    shares[y, x, 0], shares[y, x, 1] = of_a / near, of_b / near
-                    shares[y, x, 2] = of_c / near
-    return owner, shares
+                if near > inverse_depth[y, x]:
+                    inverse_depth[y, x], owner[y, x] = near, index
+                    barycentric[y, x, 0], barycentric[y, x, 1] = of_a / near, of_b / near
+                    barycentric[y, x, 2] = of_c / near
+    return owner, barycentric
 
 
 @kernel
-def _paint(canvas: Array, owner: Array, shares: Array, corners: Array, texture: Array) -> None:
+def _paint(canvas: Array, owner: Array, barycentric: Array, corners: Array, texture: Array) -> None:
     """`corners` (T, 3, 3) holds each corner's place in the texture, and the light on it."""
     for y in range(canvas.shape[0]):
         for x in range(canvas.shape[1]):
@@ -55,9 +55,9 @@ def _paint(canvas: Array, owner: Array, shares: Array, corners: Array, texture: 
                 continue
             u = v = light = 0.0
             for corner in range(3):
-                u += shares[y, x, corner] * corners[index, corner, 0]
-                v += shares[y, x, corner] * corners[index, corner, 1]
-                light += shares[y, x, corner] * corners[index, corner, 2]
+                u += barycentric[y, x, corner] * corners[index, corner, 0]
+                v += barycentric[y, x, corner] * corners[index, corner, 1]
+                light += barycentric[y, x, corner] * corners[index, corner, 2]
             u = min(max(u, 0.0), texture.shape[1] - 1.001)
             v = min(max(v, 0.0), texture.shape[0] - 1.001)
             column, row = int(u), int(v)
@@ -92,6 +92,8 @@ def draw_mesh(
             region, None, fx=oversampling, fy=oversampling, interpolation=cv2.INTER_NEAREST
         )
         pixels = (pixels - (left, top) + 0.5) * oversampling - 0.5
-        owner, shares = rasterize(pixels, vertices_mm[:, 2].copy(), triangles, *large.shape[:2])
-        _paint(large, owner, shares, corners, texture)
+        owner, barycentric = rasterize(
+            pixels, vertices_mm[:, 2].copy(), triangles, *large.shape[:2]
+        )
+        _paint(large, owner, barycentric, corners, texture)
         region[:] = cv2.resize(large, region.shape[1::-1], interpolation=cv2.INTER_AREA)

@@ -62,16 +62,18 @@ class DemoScene:
     def __init__(self, camera: Camera):
         self._camera = camera
         self._person = SyntheticPerson()
-        self._stage = backdrop(camera)
+        self._background = backdrop(camera)
         for colour, centre_mm, radii_mm in (
             (_SHIRT_BGR, (0, 255, 630), (235, 135)),
             (_NECK_BGR, (0, 85, 620), (52, 78)),
         ):
             u, v = camera.project(np.array(centre_mm, float)).astype(int).tolist()
             across, down = (round(r * camera.focal_px / centre_mm[2]) for r in radii_mm)
-            cv2.ellipse(self._stage, (u, v), (across, down), 0, 0, 360, colour, -1, cv2.LINE_AA)
+            cv2.ellipse(
+                self._background, (u, v), (across, down), 0, 0, 360, colour, -1, cv2.LINE_AA
+            )
 
     def picture_at(self, time_s: float) -> Array:
-        canvas = self._stage.copy()
+        canvas = self._background.copy()
         self._person.draw(canvas, self._camera, pose_on_neck(*angles_at(time_s)))
         return canvas

@@ -11,9 +11,9 @@ from headcue.errors import UserError
 from headcue.geometry.camera import Camera
 from headcue.pose import PoseEstimator
 from headcue.synthetic.person import backdrop, pose_on_neck
+from headcue.training.svr.datasets import list_images
 from headcue.training.svr.samples import Samples
 from headcue.training.svr.search import evenly_spread, train_svr
-from headcue.training.svr.sources import list_pictures
 from support.command import refusal, succeeds
 
 KINECT = Camera(640, 480, 517.679)
@@ -79,7 +79,7 @@ def test_plain_photos_are_posed_by_the_default_engine(person, tmp_path):
 def test_a_damaged_pose_file_is_named(person, tmp_path, text, cause):
     miniature_biwi(tmp_path, person, ["01"], TURNS[:1])
     (tmp_path / "hpdb/01/frame_00003_pose.txt").write_text(text)
-    (picture,) = list_pictures([tmp_path], load_settings(None, {}))
+    (picture,) = list_images([tmp_path], load_settings(None, {}))
     with pytest.raises(UserError, match=f"frame_00003_pose.txt .*{cause}"):
         picture.load()
 

@@ -21,7 +21,7 @@ from headcue.messages.pose import Face
 from headcue.synthetic.person import VGA, RenderedHead, pose_on_neck
 from headcue.tracker.mesh import SHAPE_UNITS, load_mesh
 from headcue.tracker.texture import load_texture
-from headcue.training.tracker.portraits import photos_below, portrait_camera, sight
+from headcue.training.tracker.portraits import label_photo, photos_below, portrait_camera
 
 RANGE_DEG = 40
 """Of yaw and pitch: the paper's range."""
@@ -103,5 +103,5 @@ def _labelled(pictures: Iterable[tuple[Array, Camera]]) -> list[LabelledPhoto]:
     return within_range(
         LabelledPhoto(image, camera, found[0].rotation)
         for image, camera in pictures
-        if (found := sight(network, detector, image, camera))
+        if (found := label_photo(network, detector, image, camera))
     )

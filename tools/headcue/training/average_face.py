@@ -38,15 +38,15 @@ def train_average_face(
     neutral: Iterable[Path], smiling: Iterable[Path], networks: Path
 ) -> AverageFace:
     """The people look squarely at the camera, which is what defines a pose of zero."""
-    photos, plain = _sightings(neutral, networks)
-    mean = np.mean([_unit_size(sighting.points) for sighting in plain], 0)
+    photos, plain = _infer_landmarks(neutral, networks)
+    mean = np.mean([_unit_size(result.points) for result in plain], 0)
     mean *= EYE_SPAN_MM / np.linalg.norm(np.subtract(*mean[list(OUTER_EYE_CORNERS)]))
     mirror = linear_sum_assignment(cdist(_upright(mean), _upright(mean) * _FLIP) ** 2)[1]
     shape = _symmetric(mean, mirror)
 
-    smiles = _sightings(smiling, networks)[1]
+    smiles = _infer_landmarks(smiling, networks)[1]
     weights = _EVEN
-    for _ in range(4):  # what a smile moves depends on what is taken to be still
+    for _ in range(4):  # the smile's displacements and the fit's weights depend on each other
         smile = _mean_shape(smiles, shape, weights) - _mean_shape(plain, shape, weights)
         smile = _symmetric(smile, mirror)
         weights = 1 / (1 + (smile**2).sum(1) / STEADY_MM**2)
@@ -58,17 +58,19 @@ def train_average_face(
     return AverageFace(head, triangles, mirror, smile, weights, texture, texture_px)
 
 
-def _sightings(paths: Iterable[Path], networks: Path) -> tuple[list[Array], list[LandmarkResult]]:
+def _infer_landmarks(
+    paths: Iterable[Path], networks: Path
+) -> tuple[list[Array], list[LandmarkResult]]:
     detector, network = FaceDetector(networks, far=False), LandmarkNetwork(networks)
-    photos, sightings = [], []
+    photos, results = [], []
     for photo in map(read_photo, paths):
         if boxes := detector.find(photo):
             camera = Camera.with_hfov(photo.shape[1], photo.shape[0], PORTRAIT_HFOV_DEG)
             photos.append(photo)
-            sightings.append(network.infer_recentred(photo, camera, boxes[0], passes=3))
+            results.append(network.infer_recentred(photo, camera, boxes[0], passes=3))
     if len(photos) < MIN_PEOPLE:
         raise UserError(f"Only {len(photos)} photos show a face. Give {MIN_PEOPLE} or more.")
-    return photos, sightings
+    return photos, results
 
 
 def _unit_size(points: Array) -> Array:
@@ -89,8 +91,8 @@ def _symmetric(points: Array, mirror: Array) -> Array:
     return np.asarray((points + points[mirror] * _FLIP) / 2)
 
 
-def _mean_shape(sightings: list[LandmarkResult], shape: Array, weights: Array) -> Array:
-    fits = [fit_pose(sighting, shape, weights) for sighting in sightings]
+def _mean_shape(results: list[LandmarkResult], shape: Array, weights: Array) -> Array:
+    fits = [fit_pose(result, shape, weights) for result in results]
     return np.asarray(np.mean([pose.to_head(points) for pose, points in fits], 0))
 
 
@@ -128,19 +130,23 @@ def _unwrapped(head: Array) -> Array:
     return np.concatenate([head[:LANDMARK_COUNT, :2], *rings])
 
 
-def _mean_photo(photos: list[Array], sightings: list[LandmarkResult], target_px: Array) -> Array:
+def _mean_photo(photos: list[Array], results: list[LandmarkResult], target_px: Array) -> Array:
     """Each photo is warped piecewise so that its landmarks fall on the average ones."""
     side = TEXTURE_SIDE_PX
     frame = np.array([(u, v) for u in (-1, side / 2, side) for v in (-1, side / 2, side)])
     frame = np.delete(frame, 4, 0)
     corners_px = np.concatenate([target_px, frame])
     triangles = Delaunay(corners_px).simplices.astype(np.int32)
-    owner, shares = rasterize(corners_px, np.full(len(corners_px), 1000.0), triangles, side, side)
+    owner, barycentric = rasterize(
+        corners_px, np.full(len(corners_px), 1000.0), triangles, side, side
+    )
     with_ones = np.column_stack([corners_px, np.ones(len(corners_px))])
     total = np.zeros((side, side, 3))
-    for photo, sighting in zip(photos, sightings, strict=True):
-        affine = np.linalg.lstsq(with_ones[:LANDMARK_COUNT], sighting.points_px)[0]
-        source = np.concatenate([sighting.points_px, with_ones[LANDMARK_COUNT:] @ affine])
-        places = np.einsum("hwc,hwcd->hwd", shares, source[triangles[owner]]).astype(np.float32)
+    for photo, result in zip(photos, results, strict=True):
+        affine = np.linalg.lstsq(with_ones[:LANDMARK_COUNT], result.points_px)[0]
+        source = np.concatenate([result.points_px, with_ones[LANDMARK_COUNT:] @ affine])
+        places = np.einsum("hwc,hwcd->hwd", barycentric, source[triangles[owner]]).astype(
+            np.float32
+        )
         total += cv2.remap(photo, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
     return np.asarray(np.round(total / len(photos)), np.uint8)

@@ -12,7 +12,7 @@ from headcue.face.networks.fetch import FAR_DETECTOR, NEAR_DETECTOR
 from headcue.face.networks.litert import LiteRtModel
 
 MIN_SCORE = 0.4
-"""Lower finds more faces in profile, and more things for a later stage to refuse."""
+"""Lower finds more faces in profile, and more false positives for the next stage."""
 SAME_FACE = 0.5
 """Boxes whose centres are within this share of their size show one face."""
 DIM_LEVEL = 160
@@ -37,7 +37,7 @@ class Box(NamedTuple):
 
 class FaceDetector:
     def __init__(self, folder: Path, *, far: bool):
-        """The far network sees faces of a twentieth of the picture, at three times the cost."""
+        """The far (full-range) network finds faces of 5% of the image, at three times the cost."""
         self._network = LiteRtModel(
             folder / (FAR_DETECTOR if far else NEAR_DETECTOR), lowest_input=-1
         )
@@ -53,7 +53,7 @@ class FaceDetector:
         )
 
     def find(self, image: Array, quarter_turns: int = 0, within: Box | None = None) -> list[Box]:
-        """The faces that are within about 45° of upright after those turns, surest first."""
+        """The faces that are within about 45° of upright after those turns, best score first."""
         height, width = image.shape[:2]
         within = within or Box((width - 1) / 2, (height - 1) / 2, max(width, height))
         side = self._network.side_px

@@ -27,14 +27,14 @@ def svr(
     from headcue.cli.progress import progress
     from headcue.files.output import whole_file
     from headcue.pose.dlib_engine.landmarks import Landmarker
+    from headcue.training.svr.datasets import list_images
     from headcue.training.svr.samples import collect
-    from headcue.training.svr.sources import list_pictures
 
     with needs_extra("train", "Training the regressors"):
         from headcue.training.svr.search import train_svr
 
     settings = settings_from(config, sets, {"camera.hfov_deg": hfov})
-    pictures = list_pictures(folders, settings)
+    pictures = list_images(folders, settings)
     landmarker = Landmarker(settings.pose.dlib_predictor)
     with whole_file(output, [settings.pose.dlib_predictor]) as draft:
         model, choices = train_svr(collect(progress(pictures, "Reading"), landmarker))

@@ -1,4 +1,4 @@
-"""Posed pictures become the SVRs' features and targets."""
+"""Images with known poses become the SVRs' features and targets."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.pose.dlib_engine.features import FEATURE_COUNT, NormalisedLandmarks
 from headcue.pose.dlib_engine.landmarks import Landmarker
-from headcue.training.svr.sources import Picture, Posed
+from headcue.training.svr.datasets import PosedImage, TrainingImage
 
 SMALL_FACE_PX = (45.0, 110.0)
 """The sizes that degraded copies are blurred to. Smaller favours far faces over near ones."""
@@ -29,7 +29,7 @@ class Samples(NamedTuple):
     """(N,) names."""
 
 
-def collect(pictures: Iterable[Picture], landmarker: Landmarker) -> Samples:
+def collect(pictures: Iterable[TrainingImage], landmarker: Landmarker) -> Samples:
     """Each picture as it is, and mirrored and degraded."""
     random = np.random.default_rng(0)
     features, angles_deg, people = [], [], []
@@ -55,13 +55,13 @@ def collect(pictures: Iterable[Picture], landmarker: Landmarker) -> Samples:
     )
 
 
-def _mirrored(posed: Posed) -> Posed:
+def _mirrored(posed: PosedImage) -> PosedImage:
     image, camera, rotation, box = posed
     box = box._replace(u_px=camera.width - 1 - box.u_px, angle_rad=-box.angle_rad)
-    return Posed(cv2.flip(image, 1), camera, _MIRROR @ rotation @ _MIRROR, box)
+    return PosedImage(cv2.flip(image, 1), camera, _MIRROR @ rotation @ _MIRROR, box)
 
 
-def _degraded(posed: Posed, random: np.random.Generator) -> Posed:
+def _degraded(posed: PosedImage, random: np.random.Generator) -> PosedImage:
     height, width = posed.image.shape
     scale = min(1.0, random.uniform(*SMALL_FACE_PX) / posed.box.size_px)
     size = (max(1, round(width * scale)), max(1, round(height * scale)))

@@ -1,4 +1,4 @@
-"""What an uncontrolled photo does to a face. Images here are square, grey and float32."""
+"""Simulated faults of uncontrolled photos. Images here are square, grey and float32."""
 
 import functools
 
@@ -9,24 +9,26 @@ from numpy.random import Generator
 from headcue.arrays import Array
 
 _CLUTTER_SIDE_PX = 768
+FOREHEAD, CHIN = 10, 152
+"""Landmarks."""
 
 
 @functools.cache
-def _clutter_sheet() -> Array:
+def _dead_leaves() -> Array:
     """Dead leaves: discs and bars of all sizes, whose statistics are near a photo's."""
     rng = np.random.default_rng(0)
-    sheet = np.full((_CLUTTER_SIDE_PX,) * 2, 128, np.uint8)
+    image = np.full((_CLUTTER_SIDE_PX,) * 2, 128, np.uint8)
     for size in np.sort(3 / rng.uniform(0.0008, 1, 3000) ** 0.5)[::-1]:
         start = rng.integers(0, _CLUTTER_SIDE_PX, 2)
         end = start + (rng.normal(0, 3 * size, 2) * rng.integers(2)).astype(int)
-        cv2.line(sheet, start.tolist(), end.tolist(), rng.uniform(0, 255), int(size), cv2.LINE_AA)
-    return sheet.astype(np.float32)
+        cv2.line(image, start.tolist(), end.tolist(), rng.uniform(0, 255), int(size), cv2.LINE_AA)
+    return image.astype(np.float32)
 
 
 def clutter(side_px: int, rng: Generator) -> Array:
     size = int(rng.uniform(20, 220))
     top, left = rng.integers(0, _CLUTTER_SIDE_PX - size, 2)
-    piece = cv2.resize(_clutter_sheet()[top : top + size, left : left + size], (side_px, side_px))
+    piece = cv2.resize(_dead_leaves()[top : top + size, left : left + size], (side_px, side_px))
     return np.asarray((piece - 128) * rng.uniform() + rng.uniform(20, 235)).clip(0, 255)
 
 
@@ -49,8 +51,8 @@ def blend(image: Array, other: Array | float, share: Array) -> Array:
 
 def with_hair(image: Array, points_px: Array, rng: Generator) -> Array:
     """Locks that fall from the hairline over the brow, the eyes and the cheeks."""
-    side, height_px = len(image), np.linalg.norm(points_px[152] - points_px[10])
-    down = (points_px[152] - points_px[10]) / height_px
+    side, height_px = len(image), np.linalg.norm(points_px[CHIN] - points_px[FOREHEAD])
+    down = (points_px[CHIN] - points_px[FOREHEAD]) / height_px
     mask, strands = np.zeros((side, side), np.uint8), np.full((side, side), 128, np.uint8)
     fringe = ((103, 67, 109, 10, 338, 297, 332), 0.33)
     for roots, reach in (fringe, ((103, 54, 21, 162), 0.9), ((332, 284, 251, 389), 0.9)):
@@ -68,18 +70,18 @@ def with_hair(image: Array, points_px: Array, rng: Generator) -> Array:
     return blend(image, strands * shade, cv2.blur(mask, (2, 2)) / np.float32(230))
 
 
-def with_cover(image: Array, centre_px: Array, width_px: float, rng: Generator) -> Array:
-    """Something flat or patterned over a corner of the face, or up to half of it."""
+def with_occluder(image: Array, centre_px: Array, width_px: float, rng: Generator) -> Array:
+    """A flat or patterned occluder over a corner of the face, or up to half of it."""
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)
     beyond = beyond_line(len(image), centre_px, angle) - rng.uniform(-0.08, 0.2) * width_px
     beyond += rng.choice((0, 0.06)) * width_px * blobs(len(image), 7, rng)
-    if rng.random() < 0.5:  # it ends, as a card or a hand does
+    if rng.random() < 0.5:  # bounded, as a card or a hand is
         for side in (1, 2, 3):
             edge = beyond_line(len(image), centre_px, angle + side * np.pi / 2)
             reach_px = rng.uniform(0.45, 0.9) * width_px
             beyond = np.minimum(beyond, reach_px + (edge if side == 2 else -edge))
-    cover = clutter(len(image), rng) if rng.random() < 0.5 else max(rng.uniform(-30, 255), 0)
-    return blend(image, cover, beyond)
+    occluder = clutter(len(image), rng) if rng.random() < 0.5 else max(rng.uniform(-30, 255), 0)
+    return blend(image, occluder, beyond)
 
 
 def with_shadow(image: Array, centre_px: Array, rng: Generator) -> Array:

@@ -16,24 +16,24 @@ from headcue.face.networks.landmarks import LandmarkNetwork
 from headcue.geometry.angles import angle_between_deg, nearest_rotation
 from headcue.geometry.camera import Camera
 from headcue.media.photos import PHOTO_SUFFIXES, read_photo
+from headcue.tracker.face_crop import PX_PER_MM, FaceCrop, swing_and_twist
 from headcue.tracker.mesh import Mesh
-from headcue.tracker.view import PX_PER_MM, View, swing_and_twist
 
 PORTRAIT_HFOV_DEG = 20.0
 MIN_PRESENCE = 0.8
 MAX_DISAGREEMENT_DEG = 9.0
 """Between the fits of a photo and of its mirror image. More keeps more profiles, and worse fits."""
 FIT_NOISE_MM = 10.0
-"""How far a unit must move the landmarks, all taken together, to be half believed."""
+"""The landmarks' assumed noise, which sets the ridge penalty on shape and action amounts."""
 
 
 class Portrait(NamedTuple):
     image: Array
-    """A `View`'s, as uint8."""
+    """A `FaceCrop`'s, as uint8."""
     points_mm: Array
-    """(468, 3) the landmarks in that view."""
+    """(468, 3) the landmarks in that crop."""
     rotation: Array
-    """Head to view."""
+    """Head to the crop's virtual camera."""
 
 
 def photos_below(folder: Path, patterns: Sequence[str]) -> tuple[list[Path], list[Path]]:
@@ -49,17 +49,17 @@ def photos_below(folder: Path, patterns: Sequence[str]) -> tuple[list[Path], lis
     return [photo for photo in photos if photo not in left_out], sorted(left_out)
 
 
-def sight(
+def label_photo(
     network: LandmarkNetwork, detector: FaceDetector, photo: Array, camera: Camera
 ) -> tuple[HeadPose, Array] | None:
-    """The pose and the landmarks in camera axes, if the network is sure of them."""
+    """The pose and the landmarks in camera axes, if the network is confident."""
     face = average_face()
     if not (boxes := detector.find(photo)):
         return None
     plain = network.infer_recentred(photo, camera, boxes[0])
     mirrored = network.infer(photo, camera, plain.box, face.mirror)
     (one, points), (other, more) = (
-        fit_pose(sighting, face.shape_mm, face.weights) for sighting in (plain, mirrored)
+        fit_pose(landmarks, face.shape_mm, face.weights) for landmarks in (plain, mirrored)
     )
     apart_deg = angle_between_deg(one.rotation, other.rotation)
     if min(plain.presence, mirrored.presence) < MIN_PRESENCE or apart_deg > MAX_DISAGREEMENT_DEG:
@@ -77,18 +77,18 @@ def fit_portraits(paths: Iterable[Path], networks: Path) -> Iterator[tuple[Path,
     for path in paths:
         photo = read_photo(path)
         camera = portrait_camera(photo)
-        if found := sight(network, detector, photo, camera):
+        if found := label_photo(network, detector, photo, camera):
             pose, points_mm = found
             step = max(1, int(camera.focal_px / pose.position_mm[2] / PX_PER_MM / 1.3))
             level = Pyramid(photo, camera, camera.centre_px, max(photo.shape), step)[0]
-            view = View(level, pose.position_mm, np.array([1.0, 0, 0]))
-            image = view.image.round().astype(np.uint8)
-            rotation = view.to_camera.T @ pose.rotation
-            yield path, Portrait(image, view.to_plane_mm(points_mm), rotation)
+            crop = FaceCrop(level, pose.position_mm, np.array([1.0, 0, 0]))
+            image = crop.image.round().astype(np.uint8)
+            rotation = crop.to_camera.T @ pose.rotation
+            yield path, Portrait(image, crop.to_plane_mm(points_mm), rotation)
 
 
 class StateFitter:
-    """The state that lays a mesh on landmarks, by least squares. Its actions are dropped."""
+    """Fits a state to landmarks by ridge regression. The fitted actions are discarded."""
 
     def __init__(self, mesh: Mesh):
         self._mean_mm = average_face().shape_mm
@@ -96,14 +96,16 @@ class StateFitter:
         self._units_mm = np.concatenate([self.surface.shapes_mm, self.surface.actions_mm])
 
     def __call__(self, points_mm: Array, rotation: Array) -> Array:
-        count, seen = len(points_mm), rotation[:2]
+        count, projection = len(points_mm), rotation[:2]
         columns = np.concatenate(
             [
                 np.repeat(np.eye(2), count, 1),
-                (seen @ self.surface.points_mm).reshape(1, -1),
-                (seen @ self._units_mm).reshape(-1, 2 * count),
+                (projection @ self.surface.points_mm).reshape(1, -1),
+                (projection @ self._units_mm).reshape(-1, 2 * count),
             ]
         )
-        pull = np.diag([0, 0, 0] + [FIT_NOISE_MM**2] * 6 + [(2 * FIT_NOISE_MM) ** 2] * 6)
-        fit = np.linalg.solve(columns @ columns.T + pull, columns @ points_mm[:, :2].T.ravel())
-        return np.array([*swing_and_twist(rotation), *fit[:2], np.log(fit[2]), *fit[3:9] / fit[2]])
+        ridge = np.diag([0, 0, 0] + [FIT_NOISE_MM**2] * 6 + [(2 * FIT_NOISE_MM) ** 2] * 6)
+        fit = np.linalg.solve(columns @ columns.T + ridge, columns @ points_mm[:, :2].T.ravel())
+        shift_x, shift_y, scale, *amounts = fit
+        shape = np.array(amounts[: len(self.surface.shapes_mm)]) / scale
+        return np.array([*swing_and_twist(rotation), shift_x, shift_y, np.log(scale), *shape])

@@ -1,4 +1,4 @@
-"""The texture model: the face subspaces (Dornaika and Raducanu, 4.1) and the polish."""
+"""The texture model: the face subspaces (Dornaika and Raducanu, 4.1) and the refiner."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,18 +11,18 @@ from scipy.spatial import KDTree
 from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.tracker import likelihood
+from headcue.tracker.face_crop import SHAPE, SWING, warp
 from headcue.tracker.mesh import Mesh
 from headcue.tracker.texture import TextureModel
-from headcue.tracker.view import SHAPE, SWING, warp
-from headcue.training.tracker.polish import Progress, learn_polish
+from headcue.training.tracker.augmentation import Augmenter
 from headcue.training.tracker.portraits import Portrait
-from headcue.training.tracker.variants import Variants
+from headcue.training.tracker.refiner import Progress, train_refiner
 
 MIN_PORTRAITS = 100
-ALIKE = 60
-"""A portrait borrows features from one of this many that are turned most like it."""
+NEIGHBOURS = 60
+"""A portrait is blended with one of this many nearest neighbours in pose."""
 MILD_EVERY = 5
-"""One variant in so many has nothing in the way. The subspaces are learned from those."""
+"""One variant in so many has no occlusion. The subspaces are learned from those."""
 MIN_SECTOR_SHARE = 0.06
 """Of the patches. A sector with fewer of its own takes the nearest of its neighbours'."""
 
@@ -38,7 +38,7 @@ def train_texture(
     rng = np.random.default_rng(0)
     images, states = draw_variants(portraits, mesh, progress(range(variants), "Altering"), rng)
     subspaces = learn_subspaces(images, states, mesh)
-    layers = learn_polish(images, states, mesh, epochs, bfloat16, progress)
+    layers = train_refiner(images, states, mesh, epochs, bfloat16, progress)
     return TextureModel(mesh, subspaces, layers, [])
 
 
@@ -54,12 +54,12 @@ def draw_variants(
         raise UserError(f"Only {len(portraits)} photos show a face. Give {MIN_PORTRAITS} or more.")
     sizes = Counter(path.parent.parent for path, _ in portraits)
     odds = np.cumsum([p.rotation[2, 2] ** 4 / sizes[path.parent.parent] for path, p in portraits])
-    gazes = np.array([portrait.rotation[2] for _, portrait in portraits])
-    _, alike = KDTree(gazes).query(gazes, ALIKE)
-    variants, images, states = Variants(mesh, rng), [], []
+    directions = np.array([portrait.rotation[2] for _, portrait in portraits])
+    _, neighbours = KDTree(directions).query(directions, NEIGHBOURS)
+    variants, images, states = Augmenter(mesh, rng), [], []
     for index in rounds:
         chosen = np.searchsorted(odds, rng.uniform(0, odds[-1]))
-        own, other = portraits[chosen][1], portraits[rng.choice(alike[chosen])][1]
+        own, other = portraits[chosen][1], portraits[rng.choice(neighbours[chosen])][1]
         image, state = variants(own, other, harsh=index % MILD_EVERY > 0)
         images.append(image.round().astype(np.uint8))
         states.append(state)
@@ -75,7 +75,7 @@ def without_pose_in_shape(states: Array) -> Array:
 
 
 def learn_subspaces(images: Array, states: Array, mesh: Mesh) -> likelihood.Subspaces:
-    surface = mesh.surface(likelihood.PLACES_MM)
+    surface = mesh.surface(likelihood.PATCH_POINTS_MM)
     images, states = images[::MILD_EVERY], states[::MILD_EVERY]
     patches = np.concatenate(
         [

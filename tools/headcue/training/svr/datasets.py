@@ -28,7 +28,7 @@ MIN_PRESENCE = 0.9
 """Of the landmark network, for a photo's pose to count. Lower lets in more bad labels."""
 
 
-class Posed(NamedTuple):
+class PosedImage(NamedTuple):
     image: Array
     camera: Camera
     rotation: Array
@@ -37,12 +37,12 @@ class Posed(NamedTuple):
     """Roughly where the face is."""
 
 
-class Picture(NamedTuple):
+class TrainingImage(NamedTuple):
     person: str
-    load: Callable[[], Posed | None]
+    load: Callable[[], PosedImage | None]
 
 
-def list_pictures(folders: Sequence[Path], settings: Settings) -> list[Picture]:
+def list_images(folders: Sequence[Path], settings: Settings) -> list[TrainingImage]:
     """A folder with an `rgb.cal` anywhere below it is BIWI. Any other holds plain photos."""
     pictures = []
     for folder in folders:
@@ -57,7 +57,7 @@ def list_pictures(folders: Sequence[Path], settings: Settings) -> list[Picture]:
     return pictures
 
 
-def _biwi_sequence(calibration: Path) -> list[Picture]:
+def _biwi_sequence(calibration: Path) -> list[TrainingImage]:
     """`rgb.cal` is the intrinsics, 4 distortions, then the depth camera's rotation and place."""
     numbers = _read_numbers(calibration, 25)
     focal_px, depth_to_rgb = float(numbers[0]), numbers[13:25].reshape(4, 3)
@@ -65,12 +65,12 @@ def _biwi_sequence(calibration: Path) -> list[Picture]:
     folder = calibration.parent
     person = str(folder.with_name(BIWI_REPEATS.get(folder.name, folder.name)))
     return [
-        Picture(person, partial(_biwi_frame, path, focal_px, depth_to_rgb))
+        TrainingImage(person, partial(_biwi_frame, path, focal_px, depth_to_rgb))
         for path in sorted(folder.glob("frame_*_rgb.*"))
     ]
 
 
-def _biwi_frame(path: Path, focal_px: float, depth_to_rgb: Array) -> Posed | None:
+def _biwi_frame(path: Path, focal_px: float, depth_to_rgb: Array) -> PosedImage | None:
     """A pose file is the head's rotation, row by row, and its centre in the depth camera's axes."""
     pose_file = path.with_name(f"{path.stem.removesuffix('rgb')}pose.txt")
     pose = _read_numbers(pose_file, 12).reshape(4, 3)
@@ -82,7 +82,7 @@ def _biwi_frame(path: Path, focal_px: float, depth_to_rgb: Array) -> Posed | Non
     camera = Camera(image.shape[1], image.shape[0], focal_px)
     u, v = camera.project(centre_mm).tolist()
     box = Box(u, v, BIWI_BOX_MM * focal_px / centre_mm[2])
-    return Posed(image, camera, depth_to_rgb[:3] @ pose[:3], box)
+    return PosedImage(image, camera, depth_to_rgb[:3] @ pose[:3], box)
 
 
 def _read_numbers(path: Path, count: int) -> Array:
@@ -103,7 +103,7 @@ def _check_rotation(matrix: Array, path: Path) -> None:
         raise UserError(f"{path} holds no rotation matrix. Unpack the BIWI database again.")
 
 
-def _photos(folder: Path, settings: Settings) -> list[Picture]:
+def _photos(folder: Path, settings: Settings) -> list[TrainingImage]:
     """A person is a folder, or the number in names such as `017_smiling.jpg`."""
     paths = [
         path for path in sorted(folder.rglob("[!.]*")) if path.suffix.lower() in PHOTO_SUFFIXES
@@ -116,19 +116,17 @@ def _photos(folder: Path, settings: Settings) -> list[Picture]:
         number = re.match(r"\d+(?=_)", path.name)
         person = folder / number[0] if number else path.parent
         load = partial(_posed_photo, path, finder, settings.camera.hfov_deg)
-        pictures.append(Picture(str(person), load))
+        pictures.append(TrainingImage(str(person), load))
     return pictures
 
 
-def _posed_photo(path: Path, finder: PhotoFinder, hfov_deg: float) -> Posed | None:
+def _posed_photo(path: Path, finder: PhotoFinder, hfov_deg: float) -> PosedImage | None:
     image, face = read_photo(path), average_face()
     camera = Camera.with_hfov(image.shape[1], image.shape[0], hfov_deg)
     found = finder.find(image, camera, max_faces=1)
     if not found or found[0].presence < MIN_PRESENCE:
         return None
     box = found[0].box
-    sightings = (found[0], finder.network.infer(image, camera, box, face.mirror))
-    rotations = [
-        fit_pose(sighting, face.shape_mm, face.weights)[0].rotation for sighting in sightings
-    ]
-    return Posed(image, camera, nearest_rotation(np.sum(rotations, axis=0)), box)
+    results = (found[0], finder.network.infer(image, camera, box, face.mirror))
+    rotations = [fit_pose(result, face.shape_mm, face.weights)[0].rotation for result in results]
+    return PosedImage(image, camera, nearest_rotation(np.sum(rotations, axis=0)), box)

@@ -1,4 +1,4 @@
-"""Many photos from one portrait: turned in 3D, reshaped, relit, and with things in the way."""
+"""Data augmentation: a portrait is rotated in 3D, reshaped, relit and occluded."""
 
 import cv2
 import numpy as np
@@ -8,8 +8,17 @@ from headcue.arrays import Array, kernel
 from headcue.face.average import LANDMARK_COUNT, average_face
 from headcue.face.networks.landmarks import OVAL
 from headcue.geometry.raster import rasterize
+from headcue.tracker.face_crop import (
+    MIDDLE_PX,
+    PX_PER_MM,
+    SHIFT,
+    SIDE_PX,
+    SWING,
+    TWIST,
+    rotation_of,
+    swing_and_twist,
+)
 from headcue.tracker.mesh import Mesh
-from headcue.tracker.view import MIDDLE_PX, PX_PER_MM, SHIFT, SIDE_PX, rotation_of, swing_and_twist
 from headcue.training.tracker import degrade
 from headcue.training.tracker.portraits import Portrait, StateFitter
 
@@ -25,11 +34,12 @@ _PAINTED = (
     ((70, 63, 105, 66, 107, 46, 53, 52, 65, 55), -0.5, 0.6),  # brows
 )
 """Landmarks on one side, and the range of the logarithm of their change in brightness."""
+_NOSE_BASE = 2
 _FAR_MM = 1e4
 _FLIP = np.array([-1.0, 1.0, 1.0])
 
 
-class Variants:
+class Augmenter:
     def __init__(self, mesh: Mesh, rng: Generator):
         self._fit, self._rng, self._face = StateFitter(mesh), rng, average_face()
         outline_mm = self._face.shape_mm[list(OVAL), None]
@@ -38,21 +48,21 @@ class Variants:
         )
 
     def __call__(self, portrait: Portrait, other: Portrait, harsh: bool) -> tuple[Array, Array]:
-        """A view's image, and the face's state in it. `other`, posed alike, lends some features.
+        """A crop's image, and the face's state in it. `other`, in a similar pose, is blended in.
 
-        Unless it is `harsh`, nothing but glasses is in the way.
+        Unless it is `harsh`, glasses are the only occlusion.
         """
         rng = self._rng
         if rng.random() < 0.5:
             portrait, other = self._mirrored(portrait), self._mirrored(other)
         skull_mm = self._face.head_mm[LANDMARK_COUNT:] * rng.uniform(0.97, 1.15, 3)
         heads_mm = [np.concatenate([p.points_mm @ p.rotation, skull_mm]) for p in (portrait, other)]
-        turned = self._turn(portrait.rotation)
-        seen_mm = self._reshape(heads_mm[0]) @ turned.T
+        rotated = self._rotate(portrait.rotation)
+        seen_mm = self._reshape(heads_mm[0]) @ rotated.T
         seen_mm[:, :2] /= 1 + seen_mm[:, 2:] * rng.uniform(0, 1 / NEAREST_MM)
         seen_mm *= np.exp(rng.normal(0, 0.08))
         seen_mm[:, :2] += rng.normal(0, 4, 2)
-        state = self._fit(seen_mm[:LANDMARK_COUNT], turned)
+        state = self._fit(seen_mm[:LANDMARK_COUNT], rotated)
         sources = [
             (p.image, _to_px(head_mm @ p.rotation.T))
             for p, head_mm in zip((portrait, other), heads_mm, strict=True)
@@ -60,13 +70,13 @@ class Variants:
         image = self._render(sources, heads_mm[0], seen_mm, harsh)
         centre_px = _to_px(state[SHIFT])
         if rng.random() < 0.2:
-            image = self._with_glasses(image, seen_mm[:LANDMARK_COUNT], turned)
+            image = self._with_glasses(image, seen_mm[:LANDMARK_COUNT], rotated)
         if harsh and rng.random() < 0.3:
             image = degrade.with_hair(image, _to_px(seen_mm), rng)
         if harsh and rng.random() < 0.25:
             image = degrade.with_shadow(image, centre_px, rng)
         if harsh and rng.random() < 0.4:
-            image = degrade.with_cover(image, centre_px, self._face.width_mm * PX_PER_MM, rng)
+            image = degrade.with_occluder(image, centre_px, self._face.width_mm * PX_PER_MM, rng)
         return degrade.through_camera(image, rng), state
 
     def _mirrored(self, portrait: Portrait) -> Portrait:
@@ -74,13 +84,13 @@ class Variants:
         points_mm = points_mm[self._face.mirror] * _FLIP
         return Portrait(image[:, ::-1], points_mm, rotation * _FLIP * _FLIP[:, None])
 
-    def _turn(self, rotation: Array) -> Array:
-        rng, turns = self._rng, np.array(swing_and_twist(rotation))
-        swing = turns[:2] + rng.normal(0, TURN_SD_RAD) * (rng.random() < 0.7)
+    def _rotate(self, rotation: Array) -> Array:
+        rng, angles_rad = self._rng, np.array(swing_and_twist(rotation))
+        swing = angles_rad[SWING] + rng.normal(0, TURN_SD_RAD) * (rng.random() < 0.7)
         if np.hypot(*swing) < MAX_SWING_RAD:
-            turns[:2] = swing
-        turns[2] = rng.normal(0, 0.2)
-        return rotation_of(turns)
+            angles_rad[SWING] = swing
+        angles_rad[TWIST] = rng.normal(0, 0.2)
+        return rotation_of(angles_rad)
 
     def _reshape(self, head_mm: Array) -> Array:
         """Another person's proportions, and an expression."""
@@ -97,49 +107,50 @@ class Variants:
     ) -> Array:
         """Each source is an image, and where the head's vertices are in it."""
         rng, triangles, now_px = self._rng, self._face.head_triangles, _to_px(seen_mm)
-        owner, shares = rasterize(now_px, seen_mm[:, 2] + _FAR_MM, triangles, SIDE_PX, SIDE_PX)
+        owner, barycentric = rasterize(now_px, seen_mm[:, 2] + _FAR_MM, triangles, SIDE_PX, SIDE_PX)
         (image, was_px), (other, other_px) = sources
         flat = np.linalg.lstsq(np.column_stack([now_px, np.ones(len(now_px))]), was_px)[0]
         maps = np.zeros((7, SIDE_PX, SIDE_PX), np.float32)
-        maps[:2], maps[4] = (_PIXELS @ flat).transpose(2, 0, 1), 120
-        fields = np.column_stack([was_px, other_px, seen_mm[:, 2], self._marks(head_mm)])
-        _interpolate(owner, shares, triangles, fields, maps)
+        own_map, other_map, (depth_mm, blend_weight, log_gain) = np.split(maps, [2, 4])
+        own_map[:], depth_mm[:] = (_PIXELS @ flat).transpose(2, 0, 1), 120
+        fields = np.column_stack([was_px, other_px, seen_mm[:, 2], self._blend_and_gain(head_mm)])
+        _interpolate(owner, barycentric, triangles, fields, maps)
         image, other = (
             cv2.remap(source.astype(np.float32), u, v, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-            for source, (u, v) in ((image, maps[:2]), (other, maps[2:4]))
+            for source, (u, v) in ((image, own_map), (other, other_map))
         )
-        on_head, (depth_mm, lent, stain) = owner >= 0, maps[4:]
-        if lent.any():
-            other *= np.vdot(image, lent) / (np.vdot(other, lent) + 1e-6)
-            image = degrade.blend(image, other, lent)
-        image *= np.exp(stain * (1 + 0.3 * degrade.blobs(SIDE_PX, 70, rng)))
+        on_head = owner >= 0
+        if blend_weight.any():
+            other *= np.vdot(image, blend_weight) / (np.vdot(other, blend_weight) + 1e-6)
+            image = degrade.blend(image, other, blend_weight)
+        image *= np.exp(log_gain * (1 + 0.3 * degrade.blobs(SIDE_PX, 70, rng)))
         if rng.random() < (0.6 if harsh else 0.3):
             image = image * self._shading(depth_mm * PX_PER_MM)
         if rng.random() < 0.7:
             near = cv2.blur(on_head.astype(np.float32), (9, 9))
             outside = 4 * (rng.uniform(0.2, 0.8) - near + 0.12 * degrade.blobs(SIDE_PX, 9, rng))
-            neck = np.abs(_PIXELS[..., 0] - now_px[152, 0]) < rng.uniform(0, 30)
+            neck = np.abs(_PIXELS[..., 0] - now_px[degrade.CHIN, 0]) < rng.uniform(0, 30)
             outside[neck & (_PIXELS[..., 1] > MIDDLE_PX)] = 0
             image = degrade.blend(image, degrade.clutter(SIDE_PX, rng), outside)
         return image
 
-    def _marks(self, head_mm: Array) -> Array:
+    def _blend_and_gain(self, head_mm: Array) -> Array:
         """(V, 2) how much of the other face shows, and the logarithm of a change in brightness."""
-        rng, marks = self._rng, np.zeros((len(head_mm), 2))
+        rng, fields = self._rng, np.zeros((len(head_mm), 2))
         _, down_mm, _ = head_mm[:LANDMARK_COUNT].T
-        lent, stain = marks[:LANDMARK_COUNT].T
+        blend_weight, log_gain = fields[:LANDMARK_COUNT].T
         if rng.random() < 0.5:
-            lent[:] = np.interp(down_mm, (-55, -25, 5, 35, 65), rng.uniform(-0.5, 1.5, 5))
-            lent[:] = lent.clip(0, 1) * self._inner
+            blend_weight[:] = np.interp(down_mm, (-55, -25, 5, 35, 65), rng.uniform(-0.5, 1.5, 5))
+            blend_weight[:] = blend_weight.clip(0, 1) * self._inner
         if rng.random() < 0.15:  # a beard
-            line_mm = head_mm[2, 1] + rng.uniform(0, 10)
-            stain += rng.uniform(-1.4, 0.4) * ((down_mm - line_mm) / 8).clip(0, 1)
+            line_mm = head_mm[_NOSE_BASE, 1] + rng.uniform(0, 10)
+            log_gain += rng.uniform(-1.4, 0.4) * ((down_mm - line_mm) / 8).clip(0, 1)
         for landmarks, least, most in _PAINTED:
             if rng.random() < 0.25:
-                stain[list(landmarks)] = stain[self._face.mirror[list(landmarks)]] = rng.uniform(
-                    least, most
+                log_gain[list(landmarks)] = log_gain[self._face.mirror[list(landmarks)]] = (
+                    rng.uniform(least, most)
                 )
-        return marks
+        return fields
 
     def _shading(self, depth_px: Array) -> Array:
         """A lamp from anywhere in front, with the shadows that it casts."""
@@ -179,7 +190,9 @@ def _to_px(points_mm: Array) -> Array:
 
 
 @kernel
-def _interpolate(owner: Array, shares: Array, triangles: Array, fields: Array, maps: Array) -> None:
+def _interpolate(
+    owner: Array, barycentric: Array, triangles: Array, fields: Array, maps: Array
+) -> None:
     """Fill (F, height, width) from (V, F) values at the vertices, wherever a triangle shows."""
     for y in range(owner.shape[0]):
         for x in range(owner.shape[1]):
@@ -188,6 +201,7 @@ def _interpolate(owner: Array, shares: Array, triangles: Array, fields: Array, m
                     total = 0.0
                     for corner in range(3):
                         total += (
-                            shares[y, x, corner] * fields[triangles[owner[y, x], corner], field]
+                            barycentric[y, x, corner]
+                            * fields[triangles[owner[y, x], corner], field]
                         )
                     maps[field, y, x] = total
