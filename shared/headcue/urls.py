@@ -1,11 +1,11 @@
-"""Showing a URL without its password."""
+"""URLs that may hold a password."""
 
 import re
+from urllib.parse import quote
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
-_AFTER_SCHEME = re.compile(
-    r"(?:[^/?#]*@)?(?P<host>(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?)(?P<rest>[/?#][^@]*)?"
-)
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]*://"
+_HOST = r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d{1,5})?"
+_UNAMBIGUOUS = re.compile(rf"(?:[^/?#]*@)?(?P<host>{_HOST})(?P<rest>[/?#][^@]*)?")
 
 
 def redact(url: str) -> str:
@@ -15,8 +15,28 @@ def redact(url: str) -> str:
     after a `/`, `?` or `#` may end a password or be part of one. Then no part is sure to be the
     host, and only the scheme is shown. A bare `host:port` is treated alike.
     """
-    scheme = found[0] if (found := _SCHEME.match(url)) else ""
-    parts = _AFTER_SCHEME.fullmatch(url.removeprefix(scheme))
+    scheme = found[0] if (found := re.match(_SCHEME, url)) else ""
+    parts = _UNAMBIGUOUS.fullmatch(url.removeprefix(scheme))
     if parts is None:
         return f"{scheme}..."
     return scheme + parts["host"] + ("" if parts["rest"] in (None, "/") else "/...")
+
+
+def shows_host(url: str) -> bool:
+    """Whether `redact` can tell the host from the password."""
+    return not redact(url).endswith("://...")
+
+
+def quote_password(url: str) -> str:
+    """Percent-encode a password that was typed as it is, such as `rtsp://admin:a/b#c@camera`.
+
+    The URL is left alone if it is valid already, or if more than one `@` could end the password.
+    """
+    user = re.match(rf"{_SCHEME}[^:/?#]+:", url)
+    if user is None or re.match(rf"{_SCHEME}(?:[^/?#]*@)?{_HOST}(?:[/?#]|$)", url):
+        return url
+    rest = url[user.end() :]
+    ends = [found.start() for found in re.finditer(rf"@(?={_HOST}(?:[/?#]|$))", rest)]
+    if len(ends) != 1:
+        return url
+    return user[0] + quote(rest[: ends[0]], safe="%", errors="surrogateescape") + rest[ends[0] :]

@@ -1,3 +1,5 @@
+import contextlib
+import queue
 import time
 
 import cv2
@@ -7,8 +9,9 @@ import pytest
 from headcue.bus.service import Now
 from headcue.config.settings import load_settings
 from headcue.errors import UserError
-from headcue.grabber.live import Live
-from headcue.grabber.playback import Playback, steady_reel
+from headcue.grabber import live
+from headcue.grabber.live import FROZEN_S, FeedFrame, FreezeDetector, LiveSource
+from headcue.grabber.playback import Playback, steady_timeline
 from headcue.grabber.service import create
 from headcue.media.frames import to_image
 from support.command import refusal
@@ -71,17 +74,17 @@ def test_the_demo_says_that_it_is_not_the_world():
 
 
 def test_a_slow_reader_of_a_file_skips_to_the_present():
-    source = Playback(lambda: steady_reel(lambda s: np.array(s), 100), loop=False)
-    source.next_shot(1)
+    source = Playback(lambda: steady_timeline(lambda s: np.array(s), 100), loop=False)
+    source.next_frame(1)
     time.sleep(0.5)
-    assert source.next_shot(1).time_s >= 0.39
+    assert source.next_frame(1).time_s >= 0.39
     assert source.skipped >= 38
 
 
 def test_a_slow_reader_of_a_camera_gets_the_newest_frame():
     def feed():
         for number in range(5):
-            yield None, lambda number=number: np.array(number)
+            yield FeedFrame(None, lambda number=number: np.array([number]))
         raise UserError("unplugged")
 
     feeds = iter([feed()])
@@ -89,10 +92,10 @@ def test_a_slow_reader_of_a_camera_gets_the_newest_frame():
     def unplugged():
         raise UserError("unplugged")
 
-    source = Live(lambda: next(feeds, None) or unplugged(), must_open=False)
+    source = LiveSource(lambda: next(feeds, None) or unplugged(), must_open=False, timeout_s=600)
     wait_until(lambda: source.trouble)
-    assert (source.next_shot(1).image, source.skipped) == (4, 4)
-    assert source.next_shot(0.01) is None
+    assert (source.next_frame(1).image, source.skipped) == (4, 4)
+    assert source.next_frame(0.01) is None
     source.close()
 
 
@@ -102,16 +105,16 @@ def test_a_camera_that_vanishes_is_opened_again():
     def feed():
         while plugged[0]:
             time.sleep(0.005)
-            yield None, lambda: np.zeros(1)
+            yield FeedFrame(None, lambda: np.array([time.monotonic()]))
         raise UserError("Camera 0 gives no pictures.")
 
-    source = Live(feed, must_open=True)
-    before = wait_until(lambda: source.next_shot(0.1))
+    source = LiveSource(feed, must_open=True, timeout_s=600)
+    before = wait_until(lambda: source.next_frame(0.1))
     plugged[0] = False
     assert "no pictures" in wait_until(lambda: source.trouble)
     plugged[0] = True
     wait_until(lambda: source.trouble is None)
-    assert wait_until(lambda: source.next_shot(0.1)).time_s > before.time_s
+    assert wait_until(lambda: source.next_frame(0.1)).time_s > before.time_s
     source.close()
 
 
@@ -125,3 +128,75 @@ def test_a_camera_that_vanishes_is_opened_again():
 )
 def test_a_missing_source_gets_one_line(source, cause):
     assert cause in refusal("serve", "grabber", "--source", source)
+
+
+@pytest.fixture
+def camera():
+    """A live source, and a function that gives it one frame and returns what comes out."""
+    inbox = queue.Queue()
+
+    def feed():
+        while frame := inbox.get():
+            if isinstance(frame, Exception):
+                raise frame
+            yield frame
+
+    def send(frame):
+        inbox.put(frame)
+        return source.next_frame(0 if isinstance(frame, Exception) else 60)
+
+    with contextlib.closing(LiveSource(feed, must_open=False, timeout_s=600)) as source:
+        yield source, send
+        inbox.put(None)
+
+
+def flat(grey, recorded=False):
+    return FeedFrame(None, lambda: np.full((4, 4), grey), recorded)
+
+
+def test_only_an_image_that_stays_identical_is_frozen():
+    detector, image = FreezeDetector(), np.zeros((100, 100), np.uint8)
+    for time_s, frozen in ((0, False), (FROZEN_S / 2, False), (FROZEN_S + 0.1, True)):
+        detector.update(image.copy(), time_s)
+        assert detector.frozen == frozen
+    image[51, 7] = 1
+    detector.update(image, FROZEN_S + 0.2)
+    assert not detector.frozen
+
+
+def test_a_frozen_camera_is_a_fault_until_its_image_changes(camera, monkeypatch):
+    monkeypatch.setattr(live, "FROZEN_S", 0)
+    source, send = camera
+    assert send(flat(1))
+    assert send(flat(1)) is None
+    assert "frozen" in source.trouble
+    assert send(flat(2))
+    assert source.trouble is None
+
+
+def test_a_still_recording_is_not_a_frozen_camera(camera, monkeypatch):
+    monkeypatch.setattr(live, "FROZEN_S", 0)
+    source, send = camera
+    assert all(send(flat(1, recorded=True)) for _ in range(3))
+    assert source.trouble is None
+
+
+URL = "rtsp://admin:hunter2@camera"
+
+
+@pytest.mark.parametrize("fault", [ValueError(URL), FeedFrame(None, lambda: int(URL))])
+def test_any_exception_is_reported_without_its_text_and_outlived(fault, camera, caplog):
+    source, send = camera
+    assert send(fault) is None
+    assert "Error" in wait_until(lambda: source.trouble)
+    assert "hunter2" not in source.trouble + caplog.text
+    assert send(flat(1))
+    assert source.trouble is None
+
+
+def test_a_camera_that_hangs_is_a_fault():
+    inbox = queue.Queue()
+    source = LiveSource(lambda: (frame for frame in iter(inbox.get, None)), False, timeout_s=0.01)
+    assert "no pictures" in wait_until(lambda: source.trouble)
+    inbox.put(None)
+    source.close()

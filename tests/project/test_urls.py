@@ -1,6 +1,6 @@
 import pytest
 
-from headcue.urls import redact
+from headcue.urls import quote_password, redact
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,18 @@ from headcue.urls import redact
 )
 def test_only_what_cannot_be_a_password_is_shown(url, shown):
     assert redact(url) == shown
+
+
+@pytest.mark.parametrize(
+    ("url", "quoted"),
+    [
+        ("rtsp://admin:a/b#c@cam:554/live", "rtsp://admin:a%2Fb%23c@cam:554/live"),
+        ("rtsp://admin:/a@b@cam", "rtsp://admin:%2Fa%40b@cam"),
+        ("http://cam:80/video?user=me@example.org", None),
+        ("http://[::1]:80/video?user=me@example.org", None),
+        ("http://admin:a/b@cam/video?user=me@example.org", None),
+        ("rtsp://admin:a%2Fb@cam", None),
+    ],
+)
+def test_a_password_is_quoted_only_where_its_end_is_certain(url, quoted):
+    assert quote_password(url) == (quoted or url)

@@ -1,4 +1,4 @@
-"""Posting each event to a URL, in order. Every URL has a task and a place of its own."""
+"""Posting each event to a URL, in order. Each URL has its own task and position in the journal."""
 
 import asyncio
 import logging
@@ -10,6 +10,7 @@ from pydantic import HttpUrl
 from headcue.gateway.hub import Hub
 from headcue.gateway.journal import Item
 from headcue.gateway.messages import EVENTS, WebhookHealth
+from headcue.urls import shows_host
 
 ATTEMPT_S = 3.0
 PAUSES_S = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 async def post_events(hub: Hub, url: HttpUrl) -> None:
-    health = WebhookHealth(host=f"{url.host}:{url.port}")
+    health = WebhookHealth(host=f"{url.host}:{url.port}" if shows_host(str(url)) else "...")
     hub.webhooks.append(health)
     with hub.listen(EVENTS) as listener:
         # A proxy from the environment would be sent what was meant for this machine.
@@ -60,7 +61,7 @@ async def _attempt(client: httpx.AsyncClient, url: str, item: Item) -> tuple[str
             status = response.status_code
     except TimeoutError:
         return f"does not answer within {ATTEMPT_S:g} s", False
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL) as error:  # their text may quote the URL
         return f"cannot be reached ({type(error).__name__})", False
     if response.is_success:
         return None, True

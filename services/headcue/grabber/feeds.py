@@ -1,24 +1,31 @@
 """Opening a camera, or a stream on the network."""
 
+import contextlib
 import functools
 import time
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 
+from headcue.arrays import Array
 from headcue.config.camera import CameraSettings
 from headcue.errors import UserError
-from headcue.grabber.live import Feed
+from headcue.grabber.live import Feed, FeedFrame
 from headcue.media.video import DecodedFrame, decode_pictures
+from headcue.urls import quote_password, redact, shows_host
 
 OPENING_S = 10.0
 """A stream may need this long to reach its first key frame."""
+MAX_CORRUPT_FRAMES = 10
+"""After this many in a row, a device is opened again."""
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 """FFmpeg makes up 25 frames a second for these."""
+_CORRUPT_FRAME = (av.InvalidDataError, av.PatchWelcomeError, av.ArgumentError, av.PermissionError)
+"""What decoders return for bad data. The last is how PyAV raises their plain -1."""
 
 
 def camera_feed(device: int | str, settings: CameraSettings) -> Feed:
@@ -35,15 +42,28 @@ def camera_feed(device: int | str, settings: CameraSettings) -> Feed:
         if settings.width * settings.height > 640 * 480:  # more than USB 2 carries uncompressed
             capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
         capture.set(cv2.CAP_PROP_FPS, settings.fps)
-        while (shot := capture.read())[0]:
-            yield None, functools.partial(np.asarray, shot[1])
+        while (image := _read(capture)) is not None:
+            yield FeedFrame(None, functools.partial(np.asarray, image))
         raise UserError(f"Camera {device} gives no pictures. Check its cable, and other programs.")
     finally:
         capture.release()
 
 
+def _read(capture: cv2.VideoCapture) -> Array | None:
+    """The next frame that decodes. None if the device gives no more, or only corrupt ones."""
+    for _ in range(MAX_CORRUPT_FRAMES):
+        if not capture.grab():
+            break
+        with contextlib.suppress(cv2.error):
+            decoded, image = capture.retrieve()
+            if decoded:
+                return image
+    return None
+
+
 def stream_feed(url: str, settings: CameraSettings) -> Feed:
-    cause = "it ended"
+    """FFmpeg's own log, which quotes URLs, is off: PyAV discards it by default."""
+    url, cause = quote_password(url), "it ended"
     try:
         timeouts = (max(OPENING_S, settings.timeout_s), settings.timeout_s)
         with av.open(url, options=_STREAM_OPTIONS, timeout=timeouts) as container:
@@ -51,19 +71,35 @@ def stream_feed(url: str, settings: CameraSettings) -> Feed:
                 cause = "it holds no video"
             else:
                 timed = container.format.name not in _UNTIMED_FORMATS
-                pictures = decode_pictures(container)
+                recorded = timed and bool(container.duration)
+                pictures = _skipping_corrupt(container, settings.timeout_s)
                 if (container.size or 0) > 0:  # a file or a playlist comes as fast as it is read
                     pictures = _in_real_time(pictures, settings.timeout_s)
                 for picture in pictures:
-                    image = functools.partial(getattr, picture, "image")
-                    yield picture.time_s if timed else None, image
+                    read = functools.partial(getattr, picture, "image")
+                    yield FeedFrame(picture.time_s if timed else None, read, recorded)
     except av.ExitError:
         cause = "it does not answer"
     except av.FFmpegError as error:
         cause = str(error.strerror)
-    address = urlsplit(url)
-    without_password = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}"
-    raise UserError(f"No pictures from {without_password}: {cause}. Check the camera and its URL.")
+    remedy = "Check the camera and its URL."
+    if not shows_host(url):
+        remedy += " In a password, write / as %2F, # as %23, ? as %3F and @ as %40."
+    raise UserError(f"No pictures from {redact(url)}: {cause}. {remedy}")
+
+
+def _skipping_corrupt(container: InputContainer, timeout_s: float) -> Iterator[DecodedFrame]:
+    """Decoding resumes after a corrupt frame, unless there has been no good one for `timeout_s`."""
+    good_s = time.monotonic()
+    while True:
+        try:
+            for picture in decode_pictures(container):
+                yield picture
+                good_s = time.monotonic()
+            return
+        except _CORRUPT_FRAME:
+            if time.monotonic() - good_s > timeout_s:
+                raise
 
 
 def _in_real_time(

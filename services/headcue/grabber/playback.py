@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from headcue.arrays import Array
-from headcue.grabber.source import Shot, Source
+from headcue.grabber.source import Capture, FrameSource
 from headcue.media.photos import list_photos, read_photo
 from headcue.media.video import read_video
 
-Reel = Iterator[tuple[float, Callable[[], Array]]]
+Timeline = Iterator[tuple[float, Callable[[], Array]]]
 """Each picture's time, and a way to get it, so that a skipped one costs little."""
 
 MAX_LATE_S = 0.1
@@ -20,31 +20,31 @@ MAX_SKIPPING_S = 0.5
 """If skipping for this long does not catch up, decoding is too slow: play on from there."""
 
 
-def video_reel(path: Path) -> Reel:
+def video_timeline(path: Path) -> Timeline:
     for picture in read_video(path):
         yield picture.time_s, functools.partial(getattr, picture, "image")
 
 
-def folder_reel(folder: Path, fps: float) -> Reel:
+def folder_timeline(folder: Path, fps: float) -> Timeline:
     for index, photo in enumerate(list_photos(folder)):
         yield index / fps, functools.partial(read_photo, photo)
 
 
-def steady_reel(picture_at: Callable[[float], Array], fps: float) -> Reel:
+def steady_timeline(picture_at: Callable[[float], Array], fps: float) -> Timeline:
     for index in itertools.count():
         yield index / fps, functools.partial(picture_at, index / fps)
 
 
-class Playback(Source):
-    def __init__(self, new_reel: Callable[[], Reel], loop: bool):
-        self._new_reel, self._loop = new_reel, loop
-        self._reel = new_reel()
-        self._next = next(self._reel)  # a bad file is refused at the start
+class Playback(FrameSource):
+    def __init__(self, new_timeline: Callable[[], Timeline], loop: bool):
+        self._new_timeline, self._loop = new_timeline, loop
+        self._timeline = new_timeline()
+        self._next = next(self._timeline)  # a bad file is refused at the start
         self._used = False
         self._zero_s: float | None = None
         self._period_s = 0.0
 
-    def next_shot(self, wait_s: float) -> Shot | None:
+    def next_frame(self, wait_s: float) -> Capture | None:
         began_s = time.monotonic()
         while not self._used or self._advance():
             time_s, picture = self._next
@@ -59,7 +59,7 @@ class Playback(Source):
             if early_s > -MAX_LATE_S:
                 image = picture()
                 time.sleep(max(0.0, self._zero_s + time_s - time.monotonic()))
-                return Shot(time.time(), time_s, image)
+                return Capture(time.time(), time_s, image)
             self.skipped += 1
         self.finished = True
         return None
@@ -69,11 +69,11 @@ class Playback(Source):
 
     def _advance(self) -> bool:
         last_s = self._next[0]
-        if following := next(self._reel, None):
+        if following := next(self._timeline, None):
             self._period_s = following[0] - last_s
         elif self._loop:
-            self._reel = self._new_reel()
-            following = next(self._reel)
+            self._timeline = self._new_timeline()
+            following = next(self._timeline)
             if self._zero_s is not None:
                 self._zero_s += last_s + (self._period_s or MAX_LATE_S) - following[0]
         else:

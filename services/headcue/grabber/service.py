@@ -1,5 +1,7 @@
 """Publishes `camera.frame`, or `robot.frame` for a camera on the robot."""
 
+import os
+import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,11 +11,12 @@ import cv2
 from headcue.bus.service import Now, Out, Service
 from headcue.config.camera import CameraSettings
 from headcue.config.settings import Settings
+from headcue.errors import UserError
 from headcue.geometry.camera import Camera
-from headcue.grabber.feeds import camera_feed, stream_feed
-from headcue.grabber.live import Live
-from headcue.grabber.playback import Playback, folder_reel, steady_reel, video_reel
-from headcue.grabber.source import Source
+from headcue.grabber.feeds import OPENING_S, camera_feed, stream_feed
+from headcue.grabber.live import LiveSource
+from headcue.grabber.playback import Playback, folder_timeline, steady_timeline, video_timeline
+from headcue.grabber.source import FrameSource
 from headcue.media.frames import to_frame
 from headcue.messages.topics import TOPICS
 
@@ -26,7 +29,7 @@ class Grabber(Service):
     tick_s = 0.0  # the source sets the pace
     on_demand = True
 
-    def __init__(self, source: Source, settings: CameraSettings):
+    def __init__(self, source: FrameSource, settings: CameraSettings):
         self._source, self._settings = source, settings
         self.publishes = (TOPICS[settings.topic],)
 
@@ -35,11 +38,11 @@ class Grabber(Service):
         if self.resting():
             source.pause()
             time.sleep(REST_S)
-        elif shot := source.next_shot(WAIT_S):
+        elif capture := source.next_frame(WAIT_S):
             frame = to_frame(
-                cv2.flip(shot.image, 1) if settings.mirrored else shot.image,
-                stamp=shot.stamp,
-                time_s=shot.time_s,
+                cv2.flip(capture.image, 1) if settings.mirrored else capture.image,
+                stamp=capture.stamp,
+                time_s=capture.time_s,
                 hfov_deg=settings.hfov_deg,
                 origin="demo" if settings.kind == "demo" else "live",
             )
@@ -51,23 +54,33 @@ class Grabber(Service):
         return ()
 
 
-def open_source(settings: CameraSettings) -> Source:
-    name = settings.source
+def open_source(settings: CameraSettings) -> FrameSource:
+    name, timeout_s = settings.source, OPENING_S + settings.timeout_s
     match settings.kind:
         case "demo":
             from headcue.synthetic.demo import DemoScene
 
             demo = DemoScene(Camera.with_hfov(settings.width, settings.height, settings.hfov_deg))
-            return Playback(lambda: steady_reel(demo.picture_at, settings.fps), loop=False)
+            return Playback(lambda: steady_timeline(demo.picture_at, settings.fps), loop=False)
         case "camera":
             device = int(name) if name.isdecimal() else name
-            return Live(lambda: camera_feed(device, settings), must_open=True)
+            return LiveSource(
+                lambda: camera_feed(device, settings), must_open=True, timeout_s=timeout_s
+            )
         case "stream":  # a network camera may boot later than this machine
-            return Live(lambda: stream_feed(name, settings), must_open=False)
+            return LiveSource(
+                lambda: stream_feed(name, settings), must_open=False, timeout_s=timeout_s
+            )
     path = Path(name).expanduser()
+    if re.search(r"^\w\w+:|:.*@|=", name) and not os.access(path, os.F_OK):
+        # It looks like a mistyped URL, so it may hold a password and is not repeated.
+        raise UserError(
+            "camera.source is neither a file nor a URL. Check the path, or begin the URL with "
+            "rtsp:// or http://."
+        )
     if path.is_dir():
-        return Playback(lambda: folder_reel(path, settings.fps), settings.loop)
-    return Playback(lambda: video_reel(path), settings.loop)
+        return Playback(lambda: folder_timeline(path, settings.fps), settings.loop)
+    return Playback(lambda: video_timeline(path), settings.loop)
 
 
 def create(settings: Settings) -> Service:

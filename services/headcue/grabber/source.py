@@ -5,24 +5,28 @@ from typing import NamedTuple
 from headcue.arrays import Array
 
 
-class Shot(NamedTuple):
+class Capture(NamedTuple):
     stamp: float
     time_s: float
     image: Array
 
 
-class Source:
+class FrameSource:
     skipped = 0
     """Frames passed over for a newer one."""
-    trouble: str | None = None
     finished = False
 
-    def next_shot(self, wait_s: float) -> Shot | None:
+    @property
+    def trouble(self) -> str | None:
+        """Why it gives no frames, and what to do about it."""
+        return None
+
+    def next_frame(self, wait_s: float) -> Capture | None:
         """The newest frame not yet given, waiting at most `wait_s` for one."""
         raise NotImplementedError
 
     def pause(self) -> None:
-        """Nobody wants frames for now. Called again and again."""
+        """Called repeatedly while nobody subscribes to the frames."""
 
     def close(self) -> None:
         pass

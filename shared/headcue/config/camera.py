@@ -9,7 +9,7 @@ from headcue.messages.camera import DEFAULT_HFOV_DEG, MAX_SIDE_PX
 
 
 class CameraSettings(Section):
-    source: str = Field(default="0", min_length=1)
+    source: str = Field(default="0", min_length=1, repr=False)
     """A camera's index or path, an RTSP or HTTP URL, a video, a folder of images, or `demo`."""
     loop: bool = False
     """Start a video or a folder again at its end."""

@@ -1,4 +1,4 @@
-"""Whether this machine, camera and seat will give good gestures, and what to change if not."""
+"""Whether this machine, camera and scene will give good gestures, and what to change if not."""
 
 import contextlib
 import time
@@ -18,8 +18,9 @@ from headcue.errors import UserError
 from headcue.face.engine import Engine
 from headcue.face.networks.fetch import fetch_networks
 from headcue.geometry.camera import Camera
+from headcue.grabber.live import FROZEN_S
 from headcue.grabber.service import open_source
-from headcue.grabber.source import Shot
+from headcue.grabber.source import Capture
 from headcue.media.frames import to_image
 from headcue.messages.pose import Face
 from headcue.messages.topics import CAMERA_FRAME, HEARTBEAT
@@ -67,11 +68,13 @@ def examine(settings: Settings, seconds: float) -> Iterator[Finding]:
         yield Finding("ok", "models", f"The {settings.pose.engine} engine loads, from {folder}.")
     except UserError as error:
         yield Finding("FAULT", "models", str(error))
+    if settings.camera.kind in ("camera", "stream"):
+        seconds = max(seconds, FROZEN_S + 0.5)  # long enough to notice a frozen camera
     try:
         # A running grabber holds the camera, so its pictures are taken from the bus.
-        shots = _from_bus(settings) if "grabber" in running else _from_source(settings)
-        with contextlib.closing(shots):
-            samples = _sample(shots, engine, settings.camera.hfov_deg, seconds)
+        captures = _from_bus(settings) if "grabber" in running else _from_source(settings)
+        with contextlib.closing(captures):
+            samples = _sample(captures, engine, settings.camera.hfov_deg, seconds)
     except UserError as error:
         yield Finding("FAULT", "camera", str(error))
         return
@@ -90,30 +93,30 @@ def _running(settings: Settings) -> list[Verdict]:
     return health.verdicts(time.monotonic())
 
 
-def _from_bus(settings: Settings) -> Generator[Shot, None, None]:
+def _from_bus(settings: Settings) -> Generator[Capture, None, None]:
     with Client(CAMERA_FRAME, settings.bus) as client:
         while event := client.receive(OPENING_S):
-            yield Shot(event.message.stamp, event.message.time_s, to_image(event.message))
+            yield Capture(event.message.stamp, event.message.time_s, to_image(event.message))
     raise UserError("The running grabber sends no pictures. See `headcue status`.")
 
 
-def _from_source(settings: Settings) -> Generator[Shot, None, None]:
+def _from_source(settings: Settings) -> Generator[Capture, None, None]:
     with contextlib.closing(open_source(settings.camera)) as source:
         silent_since_s = time.monotonic()
         while not source.finished:
-            if shot := source.next_shot(0.1):
-                yield shot
+            if capture := source.next_frame(0.1):
+                yield capture
                 silent_since_s = time.monotonic()
             elif source.trouble or time.monotonic() > silent_since_s + OPENING_S:
                 raise UserError(source.trouble or "The camera gives no pictures. Check its cable.")
 
 
 def _sample(
-    shots: Iterable[Shot], engine: Engine | None, hfov_deg: float, seconds: float
+    captures: Iterable[Capture], engine: Engine | None, hfov_deg: float, seconds: float
 ) -> list[Sample]:
     samples: list[Sample] = []
     end_s = None
-    for _, time_s, image in shots:
+    for _, time_s, image in captures:
         end_s = end_s or time.monotonic() + seconds
         height, width = image.shape[:2]
         before_s, camera = time.thread_time(), Camera.with_hfov(width, height, hfov_deg)

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Sets, app, settings_from
-from headcue.cli.commands.run import Engine, Source
+from headcue.cli.commands.run import Engine, SourceOption
 
 
 @app.command()
 def doctor(
-    source: Source = None,
+    source: SourceOption = None,
     engine: Engine = None,
     seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to watch.")] = 4,
     config: Config = None,

@@ -24,9 +24,12 @@ class Mode(StrEnum):
     IMITATE = "imitate"
 
 
-Source = Annotated[
+SourceOption = Annotated[
     str | None,
-    typer.Option(help="A camera's index or path, a URL, a video, a folder of images, or demo."),
+    typer.Option(
+        help="A camera's index or path, a URL, a video, a folder of images, or demo. "
+        "`ps` shows this, so give a URL with a password in HEADCUE_CAMERA__SOURCE."
+    ),
 ]
 Loop = Annotated[bool, typer.Option("--loop", help="Start a file again at its end.")]
 Modes = Annotated[Mode | None, typer.Option("--mode", help="What the robot does.")]
@@ -41,7 +44,7 @@ Seconds = Annotated[float | None, typer.Option(min=0, help="Stop after this long
 
 @app.command()
 def run(
-    source: Source = None,
+    source: SourceOption = None,
     loop: Loop = False,
     mode: Modes = None,
     hfov: Hfov = None,
@@ -91,7 +94,7 @@ def demo(
 @app.command()
 def serve(
     service: Annotated[str, typer.Argument(help="broker, grabber, pose, nod, tracker, ...")],
-    source: Source = None,
+    source: SourceOption = None,
     loop: Loop = False,
     config: Config = None,
     sets: Sets = None,
@@ -153,7 +156,7 @@ def _greeting(settings: "Settings", names: list[str]) -> str:
     port = bus.ports("events", remote=bool(bus.key))[1]
     lines = [f"Gestures are published at tcp://{bus.host}:{port}. Ctrl-C stops."]
     if "broker" in names and bus.keys:
-        lines.append(f"Machines with a key hear them at port {bus.remote_subscribe_port}.")
+        lines.append(f"Machines with a key subscribe at port {bus.remote_subscribe_port}.")
     if "gateway" in names:
         lines.append(f"The dashboard is at {settings.gateway.dashboard_url}")
     if "panorama" in names and settings.panorama.autostart:
