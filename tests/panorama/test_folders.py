@@ -1,14 +1,16 @@
 import errno
+import json
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from headcue.errors import UserError
+from headcue.media.photos import open_photo, read_photo
 from headcue.panorama.folder import MAX_PHOTOS, read_folder
 from headcue.panorama.stitch import stitch
-from support.command import refusal
+from support.command import refusal, succeeds
 
 
 def test_an_empty_folder_is_named(tmp_path, out):
@@ -50,7 +52,7 @@ def test_a_spreadsheets_angles_are_read(folder):
     (folder / "angles.csv").unlink()
     text = "Sweep\r\nFile;Pan_deg;Tilt_deg;Roll_deg\r\nphotos\\01.JPG;90,0;0;\r\n"
     (folder / "Angles.CSV").write_text(text, encoding="utf-8-sig")
-    photos, _ = read_folder(folder)
+    photos = read_folder(folder)
     assert photos[1].rotation @ [0, 0, 1] == pytest.approx([-1, 0, 0])
 
 
@@ -76,7 +78,7 @@ def test_a_full_disk_is_named_and_leaves_the_old_result(folder, out, monkeypatch
     out.write_text("old")
     monkeypatch.setattr(Image.Image, "save", full)
     with pytest.raises(UserError, match=r"out\.jpg: No space left"):
-        stitch(folder, out)
+        stitch(folder, out, force=True)
     assert out.read_text() == "old"
     assert sorted(path.name for path in out.parent.iterdir()) == ["out.jpg", "photos"]
 
@@ -85,3 +87,41 @@ def test_a_photo_is_never_overwritten_and_a_panorama_is_no_photo(folder):
     with pytest.raises(UserError, match="also an input"):
         stitch(folder, folder / "00.jpg")
     assert stitch(folder, folder / "all.jpg") == stitch(folder, folder / "all.jpg")
+
+
+@pytest.mark.parametrize("name", ["out.jpg", "out.json"])
+def test_an_unrelated_file_is_replaced_only_with_force(name, folder, out):
+    mine = (folder / "00.jpg").read_bytes() if name == "out.jpg" else b'{"views": []}'
+    (out.parent / name).write_bytes(mine)
+    with pytest.raises(UserError, match=f"{name} exists.*--force"):
+        stitch(folder, out)
+    assert {path.name for path in out.parent.iterdir()} == {name, "photos"}
+    assert (out.parent / name).read_bytes() == mine
+    succeeds("stitch", folder, "-o", out, "--force")
+    assert len(json.loads(out.with_suffix(".json").read_text())["views"]) == 8
+
+
+def test_heic_avif_and_jfif_are_read_and_other_files_are_named(folder, out, caplog):
+    (folder / "angles.csv").unlink()
+    for name in ("00.HEIC", "01.avif", "02.jfif", "03.gif"):
+        original = (folder / name).with_suffix(".jpg")
+        with open_photo(original) as image:
+            image.save(folder / name, quality=90)
+        original.unlink()
+    views = stitch(folder, out)["views"]
+    assert [view["file"] for view in views[:4]] == ["00.HEIC", "01.avif", "02.jfif", "04.jpg"]
+    assert {view["placed_by"] for view in views} == {"image"}
+    assert "03.gif" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.heic", "a.avif", "a.jpg"])
+def test_each_format_is_read_upright_or_called_damaged(name, folder, tmp_path):
+    exif, path = Image.Exif(), tmp_path / name
+    exif[ExifTags.Base.Orientation] = 6
+    with open_photo(folder / "00.jpg") as image:
+        image.rotate(90, expand=True).save(path, exif=exif.tobytes(), quality=90)
+    assert cv2.absdiff(read_photo(path), read_photo(folder / "00.jpg")).mean() < 4
+    assert read_folder(tmp_path)[0].size == (320, 240)
+    path.write_bytes(path.read_bytes()[:600])
+    with pytest.raises(UserError, match="damaged"):
+        read_photo(path)

@@ -58,7 +58,7 @@ def test_a_hand_held_circle_closes_without_angles(pattern, data, tmp_path, out):
 
 
 def test_meshes_take_up_what_no_rotation_explains(folder, truth, webcam):
-    photos = [read_photo(photo.path) for photo in read_folder(folder)[0][:2]]
+    photos = [read_photo(photo.path) for photo in read_folder(folder)[:2]]
     y, x = np.mgrid[:240, :320].astype(np.float32)
     photos[1] = cv2.remap(photos[1], x + 12 * (y / 120 - 1) ** 2, y, cv2.INTER_LINEAR)
     views = [make_view(photo) for photo in photos]

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from headcue.files.output import OutputKind
+from headcue.media.photos import open_photo
 from headcue.panorama.sheet import Picture
 
 QUALITY = 92
@@ -43,3 +45,11 @@ def is_panorama(image: Image.Image) -> bool:
     """Whether `write_photosphere` wrote it."""
     xmp = image.info.get("xmp")
     return isinstance(xmp, bytes) and _SOFTWARE.encode() in xmp
+
+
+def _is_panorama_file(path: Path) -> bool:
+    with open_photo(path) as image:
+        return is_panorama(image)
+
+
+PANORAMA = OutputKind("a panorama from `headcue stitch`", _is_panorama_file)

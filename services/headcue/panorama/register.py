@@ -44,8 +44,12 @@ class Registration(NamedTuple):
     score: float = 0
     """How much detail the overlaps agree on."""
     slack_px: float = 0
-    doubtful: bool = False
-    """Whether overlaps that ought to look alike do not."""
+    conflicting: tuple[int, ...] = ()
+    """If too many overlaps differ that ought to look alike: the views in those, the worst first."""
+
+    @property
+    def doubtful(self) -> bool:
+        return bool(self.conflicting)
 
     def placed_by(self, index: int) -> PlacedBy:
         if index not in self.numbers:
@@ -115,7 +119,9 @@ def _from_angles(views: Sequence[View], angles: Mapping[int, Array], guess: Lens
         cameras.zooms * (cameras.lens.camera.focal_px / lens.camera.focal_px),
     )
     by_image = {numbers[index] for index in np.flatnonzero(tied)}
-    return Registration(numbers, cameras, by_image, score, fit.slack_px, bool(doubtful))
+    worst_first = np.argsort(agreeing - conflicting, kind="stable")
+    suspects = tuple(numbers[index] for index in worst_first if doubtful and conflicting[index])
+    return Registration(numbers, cameras, by_image, score, fit.slack_px, suspects)
 
 
 def _from_pictures(views: Sequence[View], guess: Lens) -> Registration:

@@ -37,11 +37,15 @@ class Save:
 
 
 if __name__ == "__main__":
+    from headcue.panorama.report import messages_in
     from headcue.panorama.stitch import stitch
 
     os.nice(NICENESS)
+    folder, picture, hfov_deg = sys.argv[1:]
     try:
-        stitch(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]), listed_only=True)
+        report = stitch(Path(folder), Path(picture), float(hfov_deg), listed_only=True)
     except UserError as error:
         print(error)
         sys.exit(1)
+    for message in messages_in(report):
+        print(f"panorama: {picture}: {message}", file=sys.stderr)  # the service's log
