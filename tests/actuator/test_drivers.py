@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from headcue.actuator.driver import Driver, Reading
-from headcue.actuator.link import RobotClock, ThreadLink
+from headcue.actuator.drivers.thread_link import RobotClock, ThreadLink
 from headcue.actuator.profile import SHIPPED, load_profile
 from headcue.actuator.service import Actuator, create
 from headcue.errors import UserError

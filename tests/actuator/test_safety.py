@@ -3,7 +3,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from headcue.actuator.motion import MAX_TICK_S
+from headcue.actuator.control.motion import MAX_TICK_S
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import HEARTBEAT, ROBOT_COMMAND
 from headcue.messages.wire import MalformedMessageError, validate

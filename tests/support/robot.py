@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from headcue.actuator.link import Feedback
+from headcue.actuator.drivers.link import Feedback, Link
 from headcue.actuator.profile import load_profile
 from headcue.actuator.service import Actuator, create
 from headcue.bench.robot_rig import EPOCH, Rig
@@ -41,7 +41,7 @@ def seen_from(joints, person, camera=CAMERA):
     return seen
 
 
-class FakeRobot:
+class FakeRobot(Link):
     """A real robot, as far as the actuator can tell. It goes at once where it is sent."""
 
     trouble = "The cable is out."

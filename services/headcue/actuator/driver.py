@@ -1,13 +1,7 @@
-"""What a robot driver is, and how one is found."""
+"""What a robot driver is."""
 
 from abc import ABC, abstractmethod
-from importlib.metadata import entry_points
 from typing import NamedTuple
-
-from headcue.actuator.profile import Profile
-from headcue.errors import UserError
-
-ENTRY_POINTS = "headcue.drivers"
 
 
 class Reading(NamedTuple):
@@ -20,7 +14,7 @@ class Reading(NamedTuple):
 
 
 class Driver(ABC):
-    """The wire to one robot. Its entry point is a function from a `Profile` to a driver.
+    """The connection to one robot. Its entry point is a function from a `Profile` to a driver.
 
     These methods are called from one thread, which is not the service's, so they may block. Any
     exception leads to `close`, and then to `connect` again.
@@ -43,21 +37,3 @@ class Driver(ABC):
     @abstractmethod
     def close(self) -> None:
         """Let go, and discard whatever is unsent. Also called after a `connect` that failed."""
-
-
-def load_driver(profile: Profile) -> Driver:
-    installed = entry_points(group=ENTRY_POINTS)
-    if profile.driver not in installed.names:
-        raise UserError(
-            f"The profile {profile.name} names the driver {profile.driver}, which is not "
-            f"installed. Install it, or choose from {', '.join(sorted(installed.names))}."
-        )
-    try:
-        create = installed[profile.driver].load()
-    except ModuleNotFoundError as error:
-        remedy = "headcue's extra ros2" if profile.driver == "ros2" else "it"
-        raise UserError(
-            f"The driver {profile.driver} needs the module {error.name}. Install {remedy}."
-        ) from None
-    driver: Driver = create(profile)
-    return driver

@@ -45,6 +45,7 @@ class Profile(Section):
     camera_in_head: bool = False
     camera_delay_s: float = Field(default=0, ge=-1, le=1)
     tolerance_deg: float = Field(default=8, gt=0)
+    room: Path | None = None
     pan: Joint
     tilt: Joint
     options: dict[str, Any] = Field(default_factory=dict)
@@ -78,7 +79,9 @@ def load_profile(settings: ActuatorSettings) -> Profile:
         ) from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from None
-    overrides = settings.model_dump(include={"address", "camera_in_head"}, exclude_none=True)
+    overrides = settings.model_dump(
+        include={"address", "camera_in_head", "room"}, exclude_none=True
+    )
     return _validated(Profile, {"name": path.stem} | fields | overrides, str(path))
 
 

@@ -4,24 +4,25 @@ Messages are acted on at the next tick, which knows the time and so their age.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from headcue.actuator.behaviour import Behaviour
-from headcue.actuator.driver import load_driver
-from headcue.actuator.drivers.virtual import VirtualHead, VirtualLink
-from headcue.actuator.head import Head
-from headcue.actuator.latch import Latch
-from headcue.actuator.link import Link, ThreadLink
+from headcue.actuator.answers import Answers
+from headcue.actuator.control.behaviour import Behaviour
+from headcue.actuator.control.field_of_view import FieldOfView
+from headcue.actuator.drivers.link import Link
+from headcue.actuator.drivers.loading import open_link
 from headcue.actuator.profile import Profile, load_profile
-from headcue.actuator.view import View
+from headcue.actuator.safety.admission import Admission
+from headcue.actuator.safety.interlock import Interlock
+from headcue.actuator.safety.stop_latch import StopLatch
 from headcue.bus.service import Now, Out, Service
 from headcue.config.settings import Settings
 from headcue.errors import UserError
 from headcue.messages.base import Message
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Poses
-from headcue.messages.robot import COMMAND_LIFE_S, Answer, RobotCommand, RobotState
+from headcue.messages.robot import RobotCommand, RobotState
 from headcue.messages.topics import (
     GESTURE_NOD,
     HEARTBEAT,
@@ -39,15 +40,15 @@ BUS_TIMEOUT_S = 1.5
 """Its own heartbeats come back twice a second. Without them, no stop could arrive either."""
 CENTRE_WAIT_S = 2.0
 """How long `centre` waits for a face."""
-NOTICE_S = 3.0
-"""How long the status shows why a message was refused, if its sender asked for no answer."""
 ECHO_S = 0.3
 """With the camera in the head, a nod that began before the robot's own gesture had been over for
-this long gets no answer. So whatever the camera makes of that gesture, it starts no chain."""
-MAX_ANSWERS = 32
-LATE_POSES = 10
-"""So many in a row are dropped without a notice: a pose service's first few can be slow."""
+this long gets no answer. So the robot never answers what its own motion caused."""
 FIXED_CAMERA = "The camera does not move with the head. Set actuator.camera_in_head to false."
+
+
+class _Centring(NamedTuple):
+    command: RobotCommand
+    deadline_s: float
 
 
 class Actuator(Service):
@@ -60,134 +61,112 @@ class Actuator(Service):
         self.subscribes = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
         self._behaviour = Behaviour(self._settings, profile)
         self.link = link
-        self._head = Head(link, self._behaviour, profile, Latch(self._settings))
+        self._interlock = Interlock(link, self._behaviour, profile, StopLatch(self._settings))
         self._own_motion = OwnMotion(robot_axes=True)
-        self._view = View(settings.camera)
+        self._field_of_view = FieldOfView(settings.camera)
         self._inbox: list[Message] = []
-        self._answers: list[tuple[float, Answer]] = []
-        self._notice = (-math.inf, "")
-        self._late_poses = 0
+        self._admission = Admission(self._settings, simulated=link.simulated)
+        self._answers = Answers()
         self._gestured_stamp = -math.inf
-        self._centring: tuple[float, RobotCommand] | None = None
-        self._bus_heard_s = math.inf  # until the first heartbeat
+        self._centring: _Centring | None = None
+        self._bus_alive_s = math.inf  # until the first heartbeat
 
     def resting(self) -> bool:
         """Poses are asked for only while they are used, since the tracker works on demand."""
-        return self._behaviour.mode != "imitate" and self._centring is None
+        return not self._behaviour.uses_poses and self._centring is None
 
     def handle(self, topic: Topic[Any], message: Any) -> Iterable[Out]:
         self._inbox.append(message)
         return ()
 
     def tick(self, now: Now) -> Iterable[Out]:
-        self._head.sense(now)
+        self._interlock.sense(now)
         inbox, self._inbox = self._inbox, []
         for message in inbox:
-            self._hear(message, now)
-        if self._centring and now.steady_s > self._centring[0]:
-            self._answer(self._centring[1], now, "No face is in view. Look at the camera.")
+            self._receive(message, now)
+        if self._centring and now.steady_s > self._centring.deadline_s:
+            self._answers.add(
+                self._centring.command, now.steady_s, "No face is in view. Look at the camera."
+            )
             self._centring = None
-        self._head.move(now, brake=now.steady_s - self._bus_heard_s > BUS_TIMEOUT_S)
+        self._interlock.move(now, brake=now.steady_s - self._bus_alive_s > BUS_TIMEOUT_S)
         if self._behaviour.activity in ("nodding", "shaking"):
             self._gestured_stamp = now.stamp
         state = self._state(now)
         self._imitate(self._own_motion.push(state), now)
         self.trouble = self._trouble(now)
         self.tick_s = IDLE_TICK_S if (state.mode, state.activity) == ("off", "resting") else TICK_S
-        return [(ROBOT_STATE, state), *self._pictures(now)]
+        frames = self.link.frames(now) if ROBOT_FRAME.name in self.wanted else ()
+        return [(ROBOT_STATE, state), *((ROBOT_FRAME, frame) for frame in frames)]
 
     def close(self) -> Iterable[Out]:
         self.link.close()
         return ()
 
-    def _hear(self, message: Message, now: Now) -> None:
-        if self._bus_heard_s < math.inf or isinstance(message, HEARTBEAT.model):
-            self._bus_heard_s = now.steady_s
+    def _receive(self, message: Message, now: Now) -> None:
+        if self._bus_alive_s < math.inf or isinstance(message, HEARTBEAT.model):
+            self._bus_alive_s = now.steady_s
         try:
             if isinstance(message, RobotCommand):
-                self._obey(message, now)
+                self._execute(message, now)
             elif isinstance(message, Gesture) and self._behaviour.mode == "nod-back":
                 self._nod_back(message, now)
             elif isinstance(message, Poses) and not self.resting():
-                self._follow(message, now)
+                self._receive_poses(message, now)
         except UserError as refusal:
-            self._answer(message, now, str(refusal))
+            self._answers.add(message, now.steady_s, str(refusal))
 
     def _nod_back(self, nod: Gesture, now: Now) -> None:
-        self._admit(nod, now, "A nod")
+        self._admission.check(nod, now, "A nod")
         began_stamp = nod.stamp - (nod.detected_s - nod.start_s)
         echo = self._own_motion.camera_moves and began_stamp < self._gestured_stamp + ECHO_S
-        if not (echo or self._head.hindrance):
+        if not (echo or self._interlock.hold_reason):
             self._behaviour.nod_back()
 
-    def _follow(self, poses: Poses, now: Now) -> None:
-        self._late_poses = self._late_poses + 1 if _expired(poses, now) else 0
-        if 0 < self._late_poses <= LATE_POSES:
+    def _receive_poses(self, poses: Poses, now: Now) -> None:
+        if not self._admission.accepts_poses(poses, now):
             return
-        self._admit(poses, now, "A pose")
         if self.profile.camera_in_head and poses.faces:
-            self._view.measure(poses.faces[0])
+            self._field_of_view.estimate_aspect(poses.faces[0])
         self._imitate(self._own_motion.push(poses), now)
 
-    def _admit(self, message: Message, now: Now, what: str) -> None:
-        if message.origin != "live" and not isinstance(self.link, VirtualLink):
-            setting = f"let_{message.origin}_move_real_robot"
-            if not getattr(self._settings, setting):
-                raise UserError(
-                    f"The {message.origin} source does not move a real robot. "
-                    f"If it should, set actuator.{setting} to true."
-                )
-        if _expired(message, now):
-            raise UserError(
-                f"{what} was ignored: its stamp is over {COMMAND_LIFE_S:g} s from the actuator's "
-                "clock. If this goes on, synchronise the machines' clocks."
-            )
-
-    def _obey(self, command: RobotCommand, now: Now) -> None:
-        behaviour, hindrance = self._behaviour, self._head.hindrance
+    def _execute(self, command: RobotCommand, now: Now) -> None:
+        behaviour, hold_reason = self._behaviour, self._interlock.hold_reason
         if command.action != "stop":
-            self._admit(command, now, "A command")
+            self._admission.check(command, now, "A command")
         match command.action:
             case "stop":
-                self._head.stop(now)
+                self._interlock.stop(now)
             case "release":
-                self._head.release()
+                self._interlock.release()
             case "mode":
                 behaviour.set_mode(command.mode or behaviour.mode, now.steady_s)
             case "centre":
-                self._centring = (now.steady_s + CENTRE_WAIT_S, command)
+                self._centring = _Centring(command, now.steady_s + CENTRE_WAIT_S)
                 return
-            case _ if hindrance:
-                raise UserError(hindrance)
+            case _ if hold_reason:
+                raise UserError(hold_reason)
             case "nod" | "shake":
                 behaviour.gesture(command)
             case "look":
                 behaviour.look(command)
             case "home":
                 behaviour.go_home()
-        self._answer(command, now)
+        self._answers.add(command, now.steady_s)
 
-    def _answer(self, message: Message, now: Now, refusal: str | None = None) -> None:
-        if isinstance(message, RobotCommand) and message.id is not None:
-            answer = (now.steady_s + COMMAND_LIFE_S, Answer(id=message.id, refusal=refusal))
-            self._answers = [*self._answers, answer][-MAX_ANSWERS:]
-        elif refusal:
-            self._notice = (now.steady_s + NOTICE_S, refusal)
-
-    def _imitate(self, steadied: list[Poses], now: Now) -> None:
+    def _imitate(self, compensated: list[Poses], now: Now) -> None:
         imitation = self._behaviour.imitation
-        view = self._view if self._own_motion.camera_moves else None
-        for poses in steadied:
-            face = imitation.hear(poses, now, view)
+        view = self._field_of_view if self._own_motion.camera_moves else None
+        for poses in compensated:
+            face = imitation.update(poses, now, view)
             if face and self._centring:
                 imitation.centre(face, now.steady_s)
-                self._answer(self._centring[1], now)
+                self._answers.add(self._centring.command, now.steady_s)
                 self._centring = None
 
     def _state(self, now: Now) -> RobotState:
-        behaviour, feedback = self._behaviour, self._head.feedback
-        self._answers = [answer for answer in self._answers if answer[0] > now.steady_s]
-        face = behaviour.imitation.person.face if behaviour.mode == "imitate" else None
+        behaviour, feedback = self._behaviour, self._interlock.feedback
+        face = behaviour.imitation.person.face if behaviour.uses_poses else None
         target = behaviour.motion.target
         return RobotState(
             stamp=feedback.stamp,
@@ -195,8 +174,8 @@ class Actuator(Service):
             tilt_deg=feedback.joints.tilt_deg,
             mode=behaviour.mode,
             measured=feedback.measured,
-            connected=self._head.connected,
-            stopped=self._head.stopped,
+            connected=self._interlock.connected,
+            stopped=self._interlock.stopped,
             activity=behaviour.activity,
             face_id=face.face_id if face else None,
             commanded_pan_deg=target.pan_deg,
@@ -204,27 +183,18 @@ class Actuator(Service):
             camera_in_head=self.profile.camera_in_head,
             camera_delay_s=self.profile.camera_delay_s,
             profile=self.profile.name,
-            answers=[answer for _, answer in self._answers] or None,
+            answers=self._answers.recent(now.steady_s) or None,
         )
 
     def _trouble(self, now: Now) -> str | None:
-        until_s, notice = self._notice
         fixed = self.profile.camera_in_head and not self._own_motion.camera_moves
-        lesser = notice if now.steady_s < until_s else FIXED_CAMERA if fixed else None
-        return self._head.hindrance or lesser
-
-    def _pictures(self, now: Now) -> Iterator[Out]:
-        if isinstance(self.link, VirtualLink) and ROBOT_FRAME.name in self.wanted:
-            yield from ((ROBOT_FRAME, frame) for frame in self.link.frames(now))
-
-
-def _expired(message: Message, now: Now) -> bool:
-    return abs(now.stamp - message.stamp) > COMMAND_LIFE_S
+        return (
+            self._interlock.hold_reason
+            or self._answers.notice(now.steady_s)
+            or (FIXED_CAMERA if fixed else None)
+        )
 
 
 def create(settings: Settings) -> Actuator:
     profile = load_profile(settings.actuator)
-    driver = load_driver(profile)
-    if isinstance(driver, VirtualHead):
-        return Actuator(settings, profile, VirtualLink(driver, profile, settings.actuator.room))
-    return Actuator(settings, profile, ThreadLink(driver, profile))
+    return Actuator(settings, profile, open_link(profile))

@@ -15,8 +15,8 @@ from pydantic import Field
 
 from headcue.actuator.driver import Driver, Reading
 from headcue.actuator.drivers import ros2_types as ros
+from headcue.actuator.drivers.thread_link import FEEDBACK_TIMEOUT_S, FIRST_FEEDBACK_S, POLL_S
 from headcue.actuator.drivers.trajectory import HeadJoints, TrajectoryOptions
-from headcue.actuator.link import FEEDBACK_TIMEOUT_S, FIRST_FEEDBACK_S, POLL_S
 from headcue.actuator.profile import Profile
 
 # Without this, nothing reaches a robot that runs Fast DDS.
@@ -53,7 +53,7 @@ class Ros2(Driver):
         if self._participant is None:  # DDS finds a robot again by itself
             self._join()
         deadline_s = time.monotonic() + FIRST_FEEDBACK_S
-        while not self._heard() and time.monotonic() < deadline_s:
+        while not self._has_subscriber() and time.monotonic() < deadline_s:
             time.sleep(POLL_S)
         self._reader.take(STATES_KEPT)
 
@@ -64,7 +64,7 @@ class Ros2(Driver):
         self._writer.write(ros.JointTrajectory(now, self._joints.names, [point]))
 
     def read(self) -> Reading | None:
-        if not self._heard():
+        if not self._has_subscriber():
             raise ConnectionError(f"no controller listens on {self._options.command_topic}")
         newest = None
         for state in self._reader.take(STATES_KEPT):
@@ -76,7 +76,7 @@ class Ros2(Driver):
     def close(self) -> None:
         """An unsent command expires by itself."""
 
-    def _heard(self) -> bool:
+    def _has_subscriber(self) -> bool:
         return bool(self._writer.get_publication_matched_status().current_count)
 
     def _join(self) -> None:

@@ -6,12 +6,11 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
 
-from headcue.actuator.driver import Driver, Reading
-from headcue.actuator.link import Feedback
+from headcue.actuator.drivers.link import Feedback, Link
 from headcue.actuator.profile import Profile
 from headcue.bus.service import Now
 from headcue.config.section import Section
@@ -34,31 +33,32 @@ class Options(Section):
     fps: float = Field(default=10, gt=0, le=50)
 
 
-class VirtualHead(Driver):
-    has_feedback = True
+class _Delayed(NamedTuple):
+    arrival_s: float
+    target: Joints
+
+
+class VirtualHead:
+    """Two servos with a transport delay and noisy encoders, in the robot's own signs."""
 
     def __init__(self, profile: Profile) -> None:
         self.options = profile.options_as(Options)
         self.angles = self._target = profile.signed(*profile.home)
-        self._speeds = [0.0, 0.0]
-        self._on_the_way: deque[tuple[float, Joints]] = deque()
+        self._speeds_deg_s = Joints(0.0, 0.0)
+        self._on_the_way: deque[_Delayed] = deque()
         self._time_s = -math.inf
         self._noise = random.Random(0)
 
-    def connect(self) -> None:
-        self._on_the_way.clear()
-
     def move(self, pan_deg: float, tilt_deg: float) -> None:
-        self._on_the_way.append((self._time_s + self.options.delay_s, Joints(pan_deg, tilt_deg)))
+        self._on_the_way.append(
+            _Delayed(self._time_s + self.options.delay_s, Joints(pan_deg, tilt_deg))
+        )
 
-    def read(self) -> Reading:
-        return Reading(*(self._noise.gauss(angle, self.options.noise_deg) for angle in self.angles))
-
-    def close(self) -> None:
-        self._on_the_way.clear()
+    def read(self) -> Joints:
+        return Joints(*(self._noise.gauss(angle, self.options.noise_deg) for angle in self.angles))
 
     def advance(self, time_s: float) -> None:
-        while self._on_the_way and self._on_the_way[0][0] <= time_s:
+        while self._on_the_way and self._on_the_way[0].arrival_s <= time_s:
             arrival_s, target = self._on_the_way.popleft()
             self._servo_until(arrival_s)
             self._target = target
@@ -67,37 +67,34 @@ class VirtualHead(Driver):
     def _servo_until(self, time_s: float) -> None:
         lag_s = self.options.inertia_s
         lags = min((time_s - self._time_s) / lag_s, 100)
-        angles = []
-        for index, target in enumerate(self._target):
-            error, speed = self.angles[index] - target, self._speeds[index]
-            push = error + speed * lag_s
-            angles.append(target + (error + push * lags) * math.exp(-lags))
-            self._speeds[index] = (speed - push * lags / lag_s) * math.exp(-lags)
-        self.angles, self._time_s = Joints(*angles), time_s
+        angles, speeds = [], []
+        for angle, speed, target in zip(self.angles, self._speeds_deg_s, self._target, strict=True):
+            error = angle - target
+            slope = error + speed * lag_s
+            angles.append(target + (error + slope * lags) * math.exp(-lags))
+            speeds.append((speed - slope * lags / lag_s) * math.exp(-lags))
+        self.angles, self._speeds_deg_s, self._time_s = Joints(*angles), Joints(*speeds), time_s
 
 
-class VirtualLink:
-    trouble: str | None = None
+class VirtualLink(Link):
+    simulated = True
 
-    def __init__(self, head: VirtualHead, profile: Profile, photo: Path | None) -> None:
-        self.head, self._profile = head, profile
+    def __init__(self, profile: Profile) -> None:
+        self.head, self._profile = VirtualHead(profile), profile
         self._room: Future[Room] | None = None
         self._due_s = -math.inf
-        if photo:
-            self._prepare_room(photo).result()  # a bad photo is refused at the start
+        if profile.room:
+            self._prepare_room(profile.room).result()  # a bad photo is refused at the start
 
     def feedback(self, now: Now) -> Feedback:
         self.head.advance(now.steady_s)
-        return Feedback(now.stamp, self._profile.signed(*self.head.read()[:2]), measured=True)
-
-    def ready(self) -> bool:
-        return True
+        return Feedback(now.stamp, self._profile.signed(*self.head.read()), measured=True)
 
     def send(self, target: Joints) -> None:
         self.head.move(*self._profile.signed(*target))
 
     def close(self) -> None:
-        self.head.close()
+        """There is no connection to close."""
 
     def frames(self, now: Now) -> Iterator[Frame]:
         """The camera's picture, if one is due."""
@@ -125,5 +122,5 @@ class VirtualLink:
         return self._room
 
 
-def create(profile: Profile) -> VirtualHead:
-    return VirtualHead(profile)
+def create(profile: Profile) -> VirtualLink:
+    return VirtualLink(profile)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from websockets.sync.client import connect
 
-from headcue.actuator.link import FEEDBACK_TIMEOUT_S
+from headcue.actuator.drivers.thread_link import FEEDBACK_TIMEOUT_S
 from headcue.actuator.profile import Profile
 from headcue.errors import UserError
 

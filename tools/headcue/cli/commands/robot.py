@@ -94,7 +94,7 @@ def centre(config: Config = None, sets: Sets = None) -> None:
 @robot.command()
 def stop(config: Config = None, sets: Sets = None) -> None:
     """Hold the head still until `release`, across restarts too."""
-    from headcue.actuator.latch import Latch
+    from headcue.actuator.safety.stop_latch import StopLatch
     from headcue.cli.robot.remote import RefusalError
 
     settings = settings_from(config, sets)
@@ -103,13 +103,13 @@ def stop(config: Config = None, sets: Sets = None) -> None:
     except UserError:
         # An actuator on this machine watches the file, so this works without the broker.
         with suppress(UserError):
-            Latch(settings.actuator).stop(time.time())
+            StopLatch(settings.actuator).stop(time.time())
         try:
             _command(settings, action="stop")
         except RefusalError:
             raise
         except UserError:
-            Latch(settings.actuator).stop(time.time())
+            StopLatch(settings.actuator).stop(time.time())
             raise UserError(
                 "No actuator answers. One on this machine is stopped, and will start stopped; "
                 "one elsewhere is NOT. Use the robot's own stop."
@@ -120,11 +120,11 @@ def stop(config: Config = None, sets: Sets = None) -> None:
 @robot.command()
 def release(config: Config = None, sets: Sets = None) -> None:
     """Let a stopped robot move again."""
-    from headcue.actuator.latch import Latch
+    from headcue.actuator.safety.stop_latch import StopLatch
     from headcue.cli.robot.remote import RefusalError
 
     settings = settings_from(config, sets)
-    latch = Latch(settings.actuator)
+    latch = StopLatch(settings.actuator)
     stopped_here = latch.stopped
     latch.release()
     try:

@@ -2,21 +2,21 @@
 
 import math
 
-from headcue.actuator.axis import Pace
-from headcue.actuator.person import Person
+from headcue.actuator.control.axis import RateLimits
+from headcue.actuator.control.field_of_view import FieldOfView
+from headcue.actuator.control.motion import Setpoint
+from headcue.actuator.control.person_selector import PersonSelector
 from headcue.actuator.profile import Profile
-from headcue.actuator.view import View
 from headcue.bus.service import Now
 from headcue.config.actuator import ActuatorSettings
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import Face, Poses
-from headcue.messages.robot import Activity
 from headcue.robot.joints import Joints
 
-EASE = Pace(speed_deg_s=40, acceleration_deg_s2=120)
+EASE = RateLimits(speed_deg_s=40, acceleration_deg_s2=120)
 """For going home, and for the start of catching up with a person."""
 EASE_IN_S = 0.5
-"""The pace doubles this often, once a person is found. Shorter catches up sooner, and startles."""
+"""The speed limit doubles this often once a face is found. Shorter is quicker, and startles."""
 GAP_S = 0.4
 """With no pose or no face for this long, the head holds. Shorter trips on a slow camera."""
 REST_S = 0.4
@@ -24,12 +24,12 @@ REST_S = 0.4
 
 SPEED_SMOOTHING_S = 0.05
 MAX_LEAD_S, MAX_LEAD_DEG = 0.1, 2.0
-"""Between poses the goal runs on at the person's speed, which smooths a slow camera's steps and
-cuts the lag. More lead overshoots when the person stops."""
+"""Between poses the goal is extrapolated at the person's speed, which smooths a slow camera's steps
+and cuts the lag. Extrapolating further overshoots when the person stops."""
 
 
-class Lead:
-    """One angle of the goal, carried on from the last pose."""
+class Extrapolator:
+    """One angle of the goal, extrapolated from the last pose at constant speed."""
 
     def __init__(self) -> None:
         self._angle_deg, self._time_s, self._speed_deg_s = 0.0, -math.inf, 0.0
@@ -68,11 +68,11 @@ class DeadBand:
 class Imitation:
     def __init__(self, settings: ActuatorSettings, profile: Profile) -> None:
         self._settings, self._profile = settings, profile
-        self.person = Person(settings.hold_s)
+        self.person = PersonSelector(settings.hold_s)
         self._neutral = head_rotation(settings.neutral_yaw_deg, settings.neutral_pitch_deg, 0)
         self._bands = DeadBand(settings.dead_band_deg), DeadBand(settings.dead_band_deg)
-        self._leads = Lead(), Lead()
-        self._heard_s = self._unseen_s = self._found_s = self._captured_s = -math.inf
+        self._extrapolators = Extrapolator(), Extrapolator()
+        self._received_s = self._absent_since_s = self._found_s = self._captured_s = -math.inf
 
     def centre(self, face: Face, steady_s: float) -> None:
         # Roll is left out: it would turn the person's nods into pans.
@@ -82,40 +82,44 @@ class Imitation:
     def ease_in(self, steady_s: float) -> None:
         self._found_s = steady_s
 
-    def hear(self, poses: Poses, now: Now, view: View | None) -> Face | None:
+    def update(self, poses: Poses, now: Now, view: FieldOfView | None) -> Face | None:
         """`poses` are in the robot's axes. `view` is that of a camera in its head."""
         before, seen_s, steady_s = self.person.face, self.person.seen_s, now.steady_s
-        if steady_s - self._heard_s > GAP_S:
-            self._unseen_s = steady_s  # a silence says nothing about the person
-        self._heard_s = steady_s
-        face = self.person.find(poses, steady_s)
+        if steady_s - self._received_s > GAP_S:
+            self._absent_since_s = steady_s  # a silence says nothing about the person
+        self._received_s = steady_s
+        face = self.person.select(poses, steady_s)
         if face is None:
             return None
         if steady_s - seen_s > GAP_S or before is None or before.face_id != face.face_id:
             self.ease_in(steady_s)
-        self._unseen_s, self._captured_s = steady_s, steady_s - (now.stamp - poses.stamp)
+        self._absent_since_s, self._captured_s = steady_s, steady_s - (now.stamp - poses.stamp)
         goal = self._goal_for(face)
         if view:
-            goal = view.keeping(face, goal)
-        for band, lead, angle_deg in zip(self._bands, self._leads, goal, strict=True):
-            lead.add(band.filter(angle_deg, steady_s), poses.time_s)
+            goal = view.constrain(face, goal)
+        for band, extrapolator, angle_deg in zip(
+            self._bands, self._extrapolators, goal, strict=True
+        ):
+            extrapolator.add(band.filter(angle_deg, steady_s), poses.time_s)
         return face
 
-    def wish(self, steady_s: float) -> tuple[Joints | None, Pace, Activity]:
-        """The goal, which is None for holding still, and how to go there."""
+    def setpoint(self, steady_s: float) -> Setpoint:
         if steady_s - self.person.seen_s <= GAP_S:
             growth = 2 ** min((steady_s - self._found_s) / EASE_IN_S, 10)
-            pace = Pace(EASE.speed_deg_s * growth, EASE.acceleration_deg_s2 * growth**2)
+            limits = RateLimits(EASE.speed_deg_s * growth, EASE.acceleration_deg_s2 * growth**2)
             age_s = max(steady_s - self._captured_s, 0)
-            pairs = zip(self._profile.joints, self._leads, strict=True)
-            return (
-                Joints(*(joint.clamp(lead.after(age_s)) for joint, lead in pairs)),
-                pace,
+            pairs = zip(self._profile.joints, self._extrapolators, strict=True)
+            return Setpoint(
+                Joints(*(joint.clamp(extrapolator.after(age_s)) for joint, extrapolator in pairs)),
+                limits,
                 "following",
             )
-        if steady_s - self._heard_s > GAP_S or steady_s - self._unseen_s < self._settings.hold_s:
-            return None, EASE, "holding"
-        return self._profile.home, EASE, "resting"
+        if (
+            steady_s - self._received_s > GAP_S
+            or steady_s - self._absent_since_s < self._settings.hold_s
+        ):
+            return Setpoint(None, EASE, "holding")
+        return Setpoint(self._profile.home, EASE, "resting")
 
     def _goal_for(self, face: Face) -> Joints:
         head_to_camera = head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg)

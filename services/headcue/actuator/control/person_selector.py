@@ -1,4 +1,4 @@
-"""Keeping to one person."""
+"""Chooses the one face that the robot attends to."""
 
 import math
 
@@ -8,7 +8,7 @@ SAME_PLACE_WIDTHS = 1.0
 """A new id this near to the lost face, in face widths, is the same person found again."""
 
 
-class Person:
+class PersonSelector:
     """The nearest face is chosen, and kept until it has been gone for `hold_s`."""
 
     def __init__(self, hold_s: float) -> None:
@@ -18,7 +18,7 @@ class Person:
         self._others: set[int] = set()
         self._sender = ("", "")
 
-    def find(self, poses: Poses, steady_s: float) -> Face | None:
+    def select(self, poses: Poses, steady_s: float) -> Face | None:
         """This person's face in the message, if it is there."""
         if steady_s - self.seen_s > self._hold_s and not self._kept(poses):
             self.face = None

@@ -13,13 +13,13 @@ MARGIN_DEG = 4.0
 """Room for the person to sway. More loses the face less often, and imitates less."""
 
 
-class View:
+class FieldOfView:
     def __init__(self, camera: CameraSettings) -> None:
         self._half_width = math.tan(math.radians(camera.hfov_deg) / 2)  # at a depth of 1
         self._half_height = self._half_width * camera.height / camera.width
 
-    def measure(self, face: Face) -> None:
-        """Learn the picture's real shape, from where a face in camera axes appears in it."""
+    def estimate_aspect(self, face: Face) -> None:
+        """Update the image's aspect ratio from where a face, in camera axes, projects."""
         if face.z_mm <= 0:
             return
         from_left = self._half_width + face.x_mm / face.z_mm
@@ -29,14 +29,16 @@ class View:
             if 0.4 < half_height / self._half_width < 2.5:
                 self._half_height += 0.1 * (half_height - self._half_height)
 
-    def keeping(self, face: Face, goal: Joints) -> Joints:
+    def constrain(self, face: Face, goal: Joints) -> Joints:
         """The nearest angles to `goal` that show all of a face given in the robot's axes."""
         distance_mm = math.hypot(face.x_mm, face.y_mm, face.z_mm)
         halves = (self._half_width, self._half_height)
         kept = []
-        for wish, towards, half, size in zip(
+        for goal_deg, bearing_deg, half, size in zip(
             goal, bearing(face), halves, HALF_FACE_MM, strict=True
         ):
             spare = math.degrees(math.atan(half) - math.atan2(size, distance_mm)) - MARGIN_DEG
-            kept.append(min(max(wish, towards - max(spare, 0)), towards + max(spare, 0)))
+            kept.append(
+                min(max(goal_deg, bearing_deg - max(spare, 0)), bearing_deg + max(spare, 0))
+            )
         return Joints(*kept)

@@ -1,11 +1,13 @@
-"""The one motion generator: a goal and gestures go in, and limited targets come out."""
+"""The motion generator: adds gestures to the approach to a goal, within the joints' limits."""
 
 import math
 from collections import deque
+from typing import NamedTuple
 
-from headcue.actuator.axis import ARRIVED_DEG, Axis, Pace
-from headcue.actuator.gestures import Swing
+from headcue.actuator.control.axis import ARRIVED_DEG, Axis, RateLimits
+from headcue.actuator.control.gestures import GestureTrajectory
 from headcue.actuator.profile import Joint, Profile
+from headcue.messages.robot import Activity
 from headcue.robot.joints import Joints
 
 STEP_S = 0.005
@@ -17,21 +19,30 @@ MIX_LAG_S = 0.03
 """How quickly the head regains its path after a limit held it back."""
 
 
+class Setpoint(NamedTuple):
+    """What a behaviour asks of the motion generator for one tick."""
+
+    goal: Joints | None
+    """None is to brake and stay."""
+    limits: RateLimits
+    activity: Activity
+
+
 class JointMotion:
     """`base` goes to the goal. `output` follows it, with the gesture added."""
 
     def __init__(self, joint: Joint, angle_deg: float) -> None:
         self._joint = joint
         self.base, self.output = Axis(joint, angle_deg), Axis(joint, angle_deg)
-        self.swings: deque[Swing] = deque()
+        self.gestures: deque[GestureTrajectory] = deque()
         self._offset_deg = 0.0
 
     def drop_gestures(self) -> None:
-        self.swings.clear()
+        self.gestures.clear()
         self._offset_deg = 0.0
         self.base = Axis(self._joint, self.output.angle_deg, self.output.speed_deg_s)
 
-    def advance(self, goal_deg: float | None, pace: Pace, tick_s: float) -> None:
+    def advance(self, goal_deg: float | None, limits: RateLimits, tick_s: float) -> None:
         """With no goal, the base brakes."""
         if self._at_rest(goal_deg):
             return
@@ -40,28 +51,28 @@ class JointMotion:
             return
         steps = math.ceil(tick_s / STEP_S)
         for _ in range(steps):
-            self._step(goal_deg, pace, tick_s / steps)
+            self._step(goal_deg, limits, tick_s / steps)
 
     def _at_rest(self, goal_deg: float | None) -> bool:
         base, output = self.base, self.output
-        if self.swings or base.speed_deg_s or output.speed_deg_s:
+        if self.gestures or base.speed_deg_s or output.speed_deg_s:
             return False
         others_deg = (output.angle_deg, base.angle_deg if goal_deg is None else goal_deg)
         return all(abs(angle_deg - base.angle_deg) < ARRIVED_DEG for angle_deg in others_deg)
 
-    def _step(self, goal_deg: float | None, pace: Pace, step_s: float) -> None:
+    def _step(self, goal_deg: float | None, limits: RateLimits, step_s: float) -> None:
         base, output = self.base, self.output
         path_deg = base.angle_deg + self._offset_deg
         if goal_deg is None:
             base.step(0.0, step_s)
         elif not base.settle(goal_deg, step_s):
-            base.step(base.approach_deg_s(goal_deg, GOAL_LAG_S, pace), step_s, pace)
+            base.step(base.approach_deg_s(goal_deg, GOAL_LAG_S, limits), step_s, limits)
         path_deg_s = base.speed_deg_s
-        if self.swings:
-            self._offset_deg, swing_deg_s = self.swings[0].advance(step_s)
-            path_deg_s += swing_deg_s
-            if self.swings[0].left_s <= 0:
-                self.swings.popleft()
+        if self.gestures:
+            self._offset_deg, gesture_deg_s = self.gestures[0].advance(step_s)
+            path_deg_s += gesture_deg_s
+            if self.gestures[0].left_s <= 0:
+                self.gestures.popleft()
         if path_deg_s or not output.settle(path_deg, step_s):
             output.step(path_deg_s + output.approach_deg_s(path_deg, MIX_LAG_S), step_s)
 
@@ -71,11 +82,11 @@ class JointMotion:
         else:  # too fast to count as having stopped
             self.output.step(0.0, stall_s)
         self.base.speed_deg_s = 0.0
-        if not self.swings:
+        if not self.gestures:
             self.drop_gestures()
 
 
-class Motion:
+class MotionGenerator:
     def __init__(self, profile: Profile, start: Joints) -> None:
         self.pan = JointMotion(profile.pan, start.pan_deg)
         self.tilt = JointMotion(profile.tilt, start.tilt_deg)
@@ -93,7 +104,7 @@ class Motion:
         self.pan.drop_gestures()
         self.tilt.drop_gestures()
 
-    def advance(self, goal: Joints | None, pace: Pace, tick_s: float) -> Joints:
-        self.pan.advance(goal.pan_deg if goal else None, pace, tick_s)
-        self.tilt.advance(goal.tilt_deg if goal else None, pace, tick_s)
+    def advance(self, goal: Joints | None, limits: RateLimits, tick_s: float) -> Joints:
+        self.pan.advance(goal.pan_deg if goal else None, limits, tick_s)
+        self.tilt.advance(goal.tilt_deg if goal else None, limits, tick_s)
         return self.target

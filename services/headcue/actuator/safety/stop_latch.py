@@ -1,4 +1,4 @@
-"""The stop, which is a file so that it outlasts the service."""
+"""The stop latch, which is a file so that it outlasts the service."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from headcue.errors import UserError
 from headcue.files.output import whole_file
 
 
-class Latch:
+class StopLatch:
     """The robot is stopped while the file exists, whoever made it and whatever it holds."""
 
     def __init__(self, settings: ActuatorSettings) -> None:

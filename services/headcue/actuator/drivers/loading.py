@@ -1,0 +1,30 @@
+"""Finds a profile's driver by its entry point."""
+
+from importlib.metadata import entry_points
+
+from headcue.actuator.driver import Driver
+from headcue.actuator.drivers.link import Link
+from headcue.actuator.drivers.thread_link import ThreadLink
+from headcue.actuator.profile import Profile
+from headcue.errors import UserError
+
+ENTRY_POINTS = "headcue.drivers"
+
+
+def open_link(profile: Profile) -> Link:
+    """A `Driver` may block, so it gets a thread. A simulator is a `Link` by itself."""
+    installed = entry_points(group=ENTRY_POINTS)
+    if profile.driver not in installed.names:
+        raise UserError(
+            f"The profile {profile.name} names the driver {profile.driver}, which is not "
+            f"installed. Install it, or choose from {', '.join(sorted(installed.names))}."
+        )
+    try:
+        create = installed[profile.driver].load()
+    except ModuleNotFoundError as error:
+        remedy = "headcue's extra ros2" if profile.driver == "ros2" else "it"
+        raise UserError(
+            f"The driver {profile.driver} needs the module {error.name}. Install {remedy}."
+        ) from None
+    robot: Driver | Link = create(profile)
+    return robot if isinstance(robot, Link) else ThreadLink(robot, profile)

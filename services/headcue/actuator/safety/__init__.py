@@ -1,0 +1,1 @@
+"""What keeps the head from moving when it should not."""
