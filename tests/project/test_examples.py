@@ -9,7 +9,7 @@ from support.needs import ROOT, need
 JAVASCRIPT = ROOT / "examples/javascript"
 
 
-def hears_a_nod(stack, subscriber, source):
+def first_line_printed(stack, subscriber, source):
     address = f"tcp://127.0.0.1:{stack.bus.subscribe_port}"
     listener = stack.start(*subscriber, address, stdout=subprocess.PIPE)
     services = [stack.serve(name, wait=False) for name in ("broker", "pose", "nod")]
@@ -21,7 +21,7 @@ def hears_a_nod(stack, subscriber, source):
 
 def test_a_real_nod_reaches_the_ten_line_python_subscriber(stack, data):
     subscriber = (sys.executable, ROOT / "examples/subscriber.py")
-    line = hears_a_nod(stack, subscriber, data / "videos/answers/aslearn_nod.mp4")
+    line = first_line_printed(stack, subscriber, data / "videos/answers/aslearn_nod.mp4")
     assert line.startswith("face 0 nodded at ")
     assert 0.17 <= float(line.split()[4]) <= 1.25
 
@@ -30,6 +30,6 @@ def test_a_real_nod_reaches_the_ten_line_python_subscriber(stack, data):
 def test_the_demos_nod_reaches_the_javascript_subscriber(stack):
     installed = shutil.which("node") and (JAVASCRIPT / "node_modules").is_dir()
     need(installed, "node, and `npm install` in examples/javascript")
-    assert hears_a_nod(stack, ("node", JAVASCRIPT / "subscriber.mjs"), "demo").startswith(
+    assert first_line_printed(stack, ("node", JAVASCRIPT / "subscriber.mjs"), "demo").startswith(
         "face 0 nodded"
     )

@@ -1,6 +1,7 @@
 import csv
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
@@ -21,7 +22,10 @@ def test_a_plain_install_from_a_wheel_and_from_git_detects_the_nod(stack, data, 
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", programs.parent)
 
-    run(programs / "pip", "install", "--no-compile", next(tmp_path.glob("*.whl")))
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert not [name for name in archive.namelist() if name.startswith("headcue/bench/")]
+    run(programs / "pip", "install", "--no-compile", wheel)
     run(programs / "headcue", "detect", clip, "-o", "nods.csv", cwd=tmp_path)
     with (tmp_path / "nods.csv").open() as file:
         assert [row["kind"] for row in csv.DictReader(file)] == ["nod"]

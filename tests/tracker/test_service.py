@@ -21,18 +21,18 @@ def test_a_pose_carries_the_frames_times_and_the_shape_and_actions(person):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("heard", "loaded"), [("pose.landmarks", False), ("pose.tracker", True)])
-def test_it_is_loaded_ahead_of_need_only_if_gestures_rely_on_it(heard, loaded):
+@pytest.mark.parametrize(("topic", "loaded"), [("pose.landmarks", False), ("pose.tracker", True)])
+def test_it_is_loaded_ahead_of_need_only_if_gestures_rely_on_it(topic, loaded):
     program = (
         "import sys; from headcue.config.settings import load_settings;"
         "from headcue.tracker.service import create;"
-        f"create(load_settings(flags={{'nod.input': '{heard}'}})); print('numba' in sys.modules)"
+        f"create(load_settings(flags={{'nod.input': '{topic}'}})); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == f"{loaded}\n"
 
 
 @pytest.mark.slow
-def test_it_idles_until_the_nod_detector_listens_to_it(stack):
+def test_it_idles_until_the_nod_detector_subscribes(stack):
     stack.serve("broker")
     stack.serve("grabber", "--source", "demo")
     tracker = stack.serve("tracker")
