@@ -10,7 +10,7 @@ import zmq
 from headcue.bus.freshness import Freshness
 from headcue.bus.health import Health, is_flowing, summary
 from headcue.messages.pose import Poses
-from headcue.messages.status import Flow, Heartbeat
+from headcue.messages.status import Flow, Heartbeat, LastHeard
 from headcue.messages.topics import POSE_LANDMARKS
 from headcue.messages.wire import encode
 from support import senders
@@ -69,6 +69,28 @@ def test_idle_services_are_not_called_flowing():
     )
     pose = beat("pose", {"camera.frame": FLOWING}, {"pose.landmarks": FLOWING})
     assert judged(pose, beat("tracker", idle=True)) == "Data is flowing."
+
+
+def test_a_swapped_pose_service_without_heartbeats_is_healthy():
+    health, theirs = Health(), FLOWING.model_copy(update={"run": "stranger"})
+    health.note(beat("pose", publishes={"pose.landmarks": FLOWING}), 0)
+    health.note(beat("nod", {"pose.landmarks": theirs}), 5)
+    health.note(beat("tracker", idle=True), 5)
+    assert summary(health.verdicts(5)) == "Data is flowing."
+
+
+def test_a_dead_service_is_forgotten_only_if_nothing_needs_it():
+    health = Health()
+    health.note(beat("tracker", publishes={"pose.tracker": SILENT}), 0)
+    health.note(beat("pose", publishes={"pose.landmarks": FLOWING}), 0)
+    health.note(beat("nod", publishes={"gesture.nod": SILENT}), 0)
+    health.note(beat("actuator", {"pose.landmarks": SILENT}), 600)
+    assert [v.beat.source for v in health.verdicts(600) if v.state == "stopped"] == ["pose", "nod"]
+
+
+def test_the_broker_tells_a_latecomer_of_a_dead_detector():
+    dead = LastHeard(source="nod", run="a", silent_s=599)
+    assert judged(beat("broker", detector=dead)) == "nod has stopped: no heartbeat for 600 s"
 
 
 def test_a_grabber_that_hangs_on_its_camera_is_not_healthy():

@@ -29,13 +29,14 @@ def test_a_nod_from_before_the_question_does_not_count(stack, lone_actor):
 def test_silence_is_told_from_absence(stack, lone_actor):
     async def ask(*face_ids):
         async with AsyncClient(bus=stack.bus) as client:
-            waiting = asyncio.create_task(client.wait_for_answer(0.5))
+            waiting = asyncio.create_task(client.wait_for_answer(2))
             while not waiting.done():
                 lone_actor.poses(*face_ids)
                 await asyncio.sleep(0.02)
             return waiting.result().reply
 
-    wait_until(lambda: asyncio.run(ask(0)) == "no answer")
+    stack.heartbeat(lambda beat: beat.source == "broker")
+    assert asyncio.run(ask(0)) == "no answer"
     assert asyncio.run(ask()) == "nobody visible"
 
 

@@ -1,6 +1,9 @@
 """Health."""
 
-from headcue.messages.base import Message, Record, Whole
+from headcue.messages.base import Message, Origin, Record, Whole
+
+SILENT_S = 2.0
+"""A service, or an input, that sends nothing for this long has stopped."""
 
 
 class Flow(Record):
@@ -16,6 +19,27 @@ class Flow(Record):
     """Mean time from `stamp` to the message's passing here, lately."""
     dropped: Whole = 0
     """Messages that were lost on the way, or skipped for a newer one."""
+    run: str | None = None
+    """The `run` of the last message."""
+    origin: Origin | None = None
+    """The `origin` of the last message."""
+    rivals: list[str] = []  # noqa: RUF012
+    """Of an input: the names of other senders, whose messages are ignored."""
+
+    @property
+    def silent(self) -> bool:
+        return self.idle_s is None or self.idle_s > SILENT_S
+
+
+class LastHeard(Record):
+    """A service's latest sign of life."""
+
+    source: str
+    """Its name."""
+    run: str
+    """Its `run`."""
+    silent_s: float
+    """How long ago that was."""
 
 
 class Heartbeat(Message):
@@ -35,3 +59,8 @@ class Heartbeat(Message):
     """What it publishes, by topic."""
     malformed: Whole = 0
     """Messages that it refused."""
+    detector: LastHeard | None = None
+    """From the broker: the gesture detector, unless it is one that sends no heartbeat."""
+
+    def silent_needs(self) -> list[str]:
+        return [name for name in self.needs if name not in self.inputs or self.inputs[name].silent]

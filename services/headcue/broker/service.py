@@ -1,23 +1,30 @@
-"""Passes every message from senders to subscribers, on each of the two lanes."""
+"""Passes every message from senders to subscribers, on each of the two lanes.
 
-from collections.abc import Iterable
+It also remembers the gesture detector, so that a program that starts later learns of its death.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import zmq
 
 from headcue.broker.bridge import Bridge
 from headcue.broker.ports import MAX_MESSAGE_BYTES, bind, forward, lane_sockets
+from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.bus.keys import KeyFolder
 from headcue.bus.service import Now, Out, Service
 from headcue.bus.sockets import Context
 from headcue.config.bus import BusSettings
 from headcue.config.settings import Settings
 from headcue.errors import UserError
-
-REVOKING_S = 1.0
-"""How often the allow-list is compared with who has been let in."""
+from headcue.messages.base import Message
+from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
 
 
 class Broker(Service):
+    subscribes = (HEARTBEAT, *GESTURES)
+    tick_s = 0.5
+
     def __init__(self, bus: BusSettings):
         self._bus = bus
         self._context: Context = zmq.Context()
@@ -27,9 +34,24 @@ class Broker(Service):
                 bind(socket, bus.bind, port, "bus.bind")
             forward(*sockets)
         self._bridge = self._open_bridge()
-        self.tick_s = REVOKING_S if self._bridge else None
+        self._monitor = DetectorMonitor()
+        self._arrived: list[Message] = []
+        self._detector_stopped = False
+
+    def unsubscribed(self) -> Sequence[Topic[Any]]:
+        """Gestures matter only as the sign of a replacement. Senders wait for a real subscriber."""
+        return () if self._detector_stopped else GESTURES
+
+    def handle(self, topic: Topic[Any], message: Any) -> Iterable[Out]:
+        self._arrived.append(message)
+        return ()
 
     def tick(self, now: Now) -> Iterable[Out]:
+        for message in self._arrived:
+            self._monitor.note(message, now.steady_s)
+        self._arrived.clear()
+        self.detector = self._monitor.last_heard(now.steady_s)
+        self._detector_stopped = self._monitor.has_stopped(now.steady_s)
         if self._bridge and self._bridge.admitted_a_revoked_key():
             # ZeroMQ cannot drop one peer. All are dropped, and those still allowed come back.
             self._bridge.close()

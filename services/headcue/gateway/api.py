@@ -2,9 +2,10 @@
 
 import asyncio
 import inspect
+from collections.abc import Coroutine
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, FastAPI, Header, Query, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
@@ -25,6 +26,7 @@ from headcue.messages.base import Record
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.pose import Poses
 
+T = TypeVar("T")
 DASHBOARD = Path(__file__).parent / "dashboard"
 MAX_WAIT_S = 300
 PICTURE_WAIT_S = 5.0
@@ -101,6 +103,24 @@ async def _refuse(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": error.detail}, error.status)
 
 
+async def _while_connected(request: Request, work: Coroutine[None, None, T]) -> T:
+    """The result of `work`, which is cancelled as soon as the client hangs up."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, watching = asyncio.create_task(work), asyncio.create_task(hang_up())
+    try:
+        await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise RefusedError(400, "The client hung up.")
+        return working.result()
+    finally:
+        working.cancel()
+        watching.cancel()
+
+
 def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures) -> None:
     data = {"model": Gesture | GestureEnded | FaceEvent | Gap | Poses}
 
@@ -155,12 +175,16 @@ def _add_queries(app: FastAPI, hub: Hub) -> None:
 
     @app.get("/answer", response_model_exclude_none=True)
     async def answer(
+        request: Request,
         timeout_s: Annotated[float, Query(gt=0, le=MAX_WAIT_S)] = 5,
         since: Since = None,
         face_id: int | None = None,
     ) -> Answer:
-        """Wait for the first nod or shake that begins after `since`, which by default is now."""
-        return await queries.answer(hub, timeout_s, since, face_id)
+        """Wait for the first nod or shake that begins after `since`, which by default is now.
+
+        The status is 503 if the detector was dead or frozen during the wait.
+        """
+        return await _while_connected(request, queries.answer(hub, timeout_s, since, face_id))
 
     @app.get("/healthz", response_model_exclude_none=True, responses={503: {"model": HealthReport}})
     async def health(response: Response) -> HealthReport:

@@ -1,4 +1,4 @@
-"""The gateway's ear on the bus, which every outlet shares."""
+"""The gateway's subscriptions to the bus, which all of its outputs share."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Iterator, Set
 
-from headcue.bus.health import Health, summary
+from headcue.bus.health import Health, summary, two_senders
 from headcue.bus.publisher import RECAP_S
 from headcue.client import AsyncClient, Client, Event
 from headcue.config.settings import Settings
@@ -24,17 +24,17 @@ from headcue.gateway.messages import (
     WebhookHealth,
 )
 from headcue.gateway.presence import Change, Presence
-from headcue.messages.gesture import Gesture
-from headcue.messages.topics import GESTURES, HEARTBEAT
+from headcue.messages.gesture import Gesture, Recap
+from headcue.messages.topics import GESTURE_NOD, GESTURES, HEARTBEAT, RECAP
 
 WATCH_S = 0.5
-"""Between looks at whether the poses have stopped, and between health reports."""
+"""Between checks of whether the poses have stopped, and between health reports."""
 MAX_BEATS = 400
 """Heartbeats read at a time, so that a flood of them cannot hold up a gesture for long."""
 
 
 class Hub:
-    """It always hears gestures and heartbeats, and any other topic while it is wanted."""
+    """It always subscribes to gestures and heartbeats, and any other topic while it is wanted."""
 
     def __init__(self, settings: Settings, tasks: asyncio.TaskGroup):
         self.settings = settings
@@ -43,10 +43,15 @@ class Hub:
         self.webhooks: list[WebhookHealth] = []
         self.started = time.time()
         self._health = Health()
+        self.detector = self._health.detector
+        self.trouble: str | None = None
+        """Names any second sender of gestures."""
+        self._gestures = AsyncClient((*GESTURES, RECAP), settings.bus, history_s=RECAP_S)
+        """Its history gives a client that resumes after a restart what it missed meanwhile."""
         self._clients = 0
         self._beats = Client(HEARTBEAT, settings.bus)
         self._demand = Demand(tasks, self._relay)
-        tasks.create_task(self._hear())
+        tasks.create_task(self._receive_gestures())
         tasks.create_task(self._watch())
 
     def topics_named(self, names: str | None) -> Set[str]:
@@ -104,11 +109,12 @@ class Hub:
         self.journal.sign(HEALTH, report)
         return report
 
-    async def _hear(self) -> None:
-        # The history lets a client that resumes after a restart have what it missed meanwhile.
-        async with AsyncClient(GESTURES, self.settings.bus, history_s=RECAP_S) as client:
+    async def _receive_gestures(self) -> None:
+        async with self._gestures as client:
             async for event in client:
-                self._note(event)
+                self.detector.note(event.message, time.monotonic())
+                if not isinstance(event.message, Recap):
+                    self._note(event)
 
     def _note(self, event: Event) -> None:
         journal, message = self.journal, event.message
@@ -134,6 +140,8 @@ class Hub:
             while True:
                 await asyncio.sleep(WATCH_S)
                 self._read_beats()
+                rivals = self._gestures.rivals
+                self.trouble = two_senders(GESTURE_NOD.name, rivals) if rivals else None
                 self._announce(self.presence.expire(time.monotonic()))
 
     def _read_beats(self) -> None:

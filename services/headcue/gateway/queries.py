@@ -2,10 +2,12 @@
 
 import time
 
+from headcue.bus.service import Now
 from headcue.client.connection import now
-from headcue.client.question import Answer, Question, began_stamp
+from headcue.client.question import Answer, DetectorDownError, Question, began_stamp
+from headcue.errors import UserError
 from headcue.gateway.hub import Hub
-from headcue.gateway.messages import Past, PastGesture, Sight
+from headcue.gateway.messages import Past, PastGesture, RefusedError, Sight
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE
 
@@ -49,14 +51,23 @@ async def past(
 
 
 async def answer(hub: Hub, timeout_s: float, since: float | None, face_id: int | None) -> Answer:
-    question, deadline_s = Question(now(), since, face_id), time.monotonic() + timeout_s
+    try:
+        question = Question(now(), since, face_id, timeout_s, hub.detector)
+    except UserError as error:
+        raise RefusedError(422, str(error)) from None
     topics = {GESTURE_NOD.name, GESTURE_SHAKE.name, hub.settings.gateway.input}
     with hub.client_slot(), hub.listen(topics) as listener:
         items = [item for item in hub.journal.events if since is not None]
-        while True:
+        while not hub.journal.closed:
+            present = now()
             for item in items:
-                if (heard := question.hear(item.message, now())) is not None:
+                arrival = Now(present.stamp - (present.steady_s - item.noted_s), item.noted_s)
+                if (heard := question.hear(item.message, arrival, item.recovered)) is not None:
                     return heard
-            left_s = deadline_s - time.monotonic()
-            if left_s <= 0 or not (items := await listener.next(left_s)):
-                return question.give_up(now())
+            try:
+                if (decided := question.decide(present)) is not None:
+                    return decided
+            except DetectorDownError as error:
+                raise RefusedError(503, str(error)) from None
+            items = await listener.next(question.wait_s(present))
+    raise RefusedError(503, "The gateway is stopping. Ask again when it is back.")

@@ -36,6 +36,11 @@ class Server(threading.Thread):
         self._psi = Outlet(settings.gateway) if settings.gateway.psi_port else None
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
+        self._hub: Hub | None = None
+
+    @property
+    def trouble(self) -> str | None:
+        return self._hub.trouble if self._hub else None
 
     def run(self) -> None:
         with contextlib.suppress(asyncio.CancelledError):
@@ -51,7 +56,7 @@ class Server(threading.Thread):
             AsyncClient((), settings.bus, name="gateway") as sender,
             asyncio.TaskGroup() as tasks,
         ):
-            hub = Hub(settings, tasks)
+            hub = self._hub = Hub(settings, tasks)
             if self._psi:
                 tasks.create_task(self._psi.run(hub))
             for url in settings.gateway.webhooks:

@@ -1,8 +1,8 @@
 """The gateway service.
 
-It always hears gestures and heartbeats, and other topics while a client wants them. It
-says `robot.command` and `panorama.command`. Being an edge, it does that through the client, in a
-thread of its own; the runner gives it only its signals and its heartbeat.
+It always subscribes to gestures and heartbeats, and to other topics while a client wants them. It
+publishes `robot.command` and `panorama.command`. It does both through the client, in a thread of
+its own; the runner gives it only its signals and its heartbeat.
 """
 
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ class Gateway(Service):
     def tick(self, now: Now) -> Iterable[Out]:
         if not self._server.is_alive():
             raise RuntimeError("The gateway's thread has failed, with the error above.")
+        self.trouble = self._server.trouble
         return ()
 
     def close(self) -> Iterable[Out]:

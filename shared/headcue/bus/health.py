@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
+from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.messages.pose import Poses
-from headcue.messages.status import Flow, Heartbeat
-from headcue.messages.topics import TOPICS
+from headcue.messages.status import SILENT_S, Flow, Heartbeat
+from headcue.messages.topics import GESTURES, TOPICS
 
-SILENT_S = 2.0
-"""A service, or an input, that says nothing for this long has stopped."""
 FORGET_S = 60.0
-"""After this long, a service that stopped is taken to have been removed."""
+"""After this long, a stopped service that nothing needs is taken to have been removed."""
 MAX_SERVICES = 100
 
 
@@ -26,22 +25,32 @@ class Verdict(NamedTuple):
 
 class Health:
     def __init__(self) -> None:
+        self.detector = DetectorMonitor()
         self._latest: dict[str, tuple[float, Heartbeat]] = {}
 
     def note(self, beat: Heartbeat, steady_s: float) -> None:
+        self.detector.note(beat, steady_s)
         self._latest.pop(beat.run, None)
         self._latest[beat.run] = (steady_s, beat)
         if len(self._latest) > MAX_SERVICES:
             del self._latest[next(iter(self._latest))]
 
     def verdicts(self, steady_s: float) -> list[Verdict]:
-        """One for each running copy of a service, and one for a service that lately stopped."""
+        """One for each running copy of a service, and one for a service that is missed."""
         alive = [beat for at_s, beat in self._latest.values() if steady_s - at_s < SILENT_S]
         stopped = {
-            beat.source: Verdict(beat, "stopped", f"no heartbeat for {steady_s - at_s:.0f} s")
+            beat.source: _stopped(beat, steady_s - at_s)
             for at_s, beat in self._latest.values()
-            if steady_s - at_s < FORGET_S and all(other.source != beat.source for other in alive)
+            if _is_missed(beat, steady_s - at_s, alive)
         }
+        if (last := self.detector.last_heard(steady_s)) and last.silent_s >= SILENT_S:
+            outputs = {topic.name: Flow(count=0, rate_hz=0) for topic in GESTURES}
+            beat = Heartbeat(
+                source=last.source, run=last.run, stamp=0, pid=0, inputs={}, outputs=outputs
+            )
+            _, beat = self._latest.get(last.run, (0, beat))
+            if all(other.run != last.run for other in alive):
+                stopped[last.source] = _stopped(beat, last.silent_s)
         verdicts = [*(_judge(beat, alive) for beat in alive), *stopped.values()]
         return sorted(verdicts, key=lambda verdict: _place(verdict.beat))
 
@@ -58,7 +67,7 @@ def summary(verdicts: list[Verdict]) -> str:
     if any(verdict.state == "idle" for verdict in verdicts) and not any(
         flow.rate_hz
         for verdict in verdicts
-        for name, flow in verdict.beat.outputs.items()
+        for name, flow in (*verdict.beat.inputs.items(), *verdict.beat.outputs.items())
         if name in TOPICS and TOPICS[name].model is Poses
     ):
         return "No poses flow, as nothing subscribes to them. Is nod running?"
@@ -69,31 +78,56 @@ def is_flowing(beat: Heartbeat) -> bool:
     """A service's view of itself: it is at work, or nobody wants it to be."""
     if beat.outputs and not beat.inputs and not beat.idle:  # a source
         sources = [flow for name, flow in beat.outputs.items() if TOPICS[name].rate_hz]
-        if any(map(_is_silent, sources)):
+        if any(flow.silent for flow in sources):
             return False
     return _judge(beat, []).healthy
 
 
-def _is_silent(flow: Flow | None) -> bool:
-    return flow is None or flow.idle_s is None or flow.idle_s > SILENT_S
+def two_senders(topic: str, rivals: list[str]) -> str:
+    return (
+        f"{topic} has a second sender, which is ignored: {', '.join(rivals)}. "
+        "Stop the one that you do not want."
+    )
+
+
+def _stopped(beat: Heartbeat, silent_s: float) -> Verdict:
+    return Verdict(beat, "stopped", f"no heartbeat for {silent_s:.0f} s")
+
+
+def _is_missed(beat: Heartbeat, silent_s: float, alive: list[Heartbeat]) -> bool:
+    """Whether a service has stopped and nothing stands in for it. Detectors are judged apart."""
+    if beat.origin == "replay" or any(topic.name in beat.outputs for topic in GESTURES):
+        return False
+    if any(other.source == beat.source for other in alive):
+        return False
+    if any(name in beat.outputs for other in alive for name in other.silent_needs()):
+        return True
+    replaced = any(
+        name in beat.outputs and not flow.silent and flow.run not in (None, beat.run)
+        for other in alive
+        for name, flow in other.inputs.items()
+    )
+    return silent_s < FORGET_S and not replaced
 
 
 def _judge(beat: Heartbeat, alive: list[Heartbeat]) -> Verdict:
     if beat.trouble:
         return Verdict(beat, "trouble", beat.trouble)
+    for name, flow in beat.inputs.items():
+        if flow.rivals:
+            return Verdict(beat, "trouble", two_senders(name, flow.rivals))
     if beat.idle:
         return Verdict(beat, "idle", "nothing asks for its work")
-    for name in beat.needs:
-        if _is_silent(beat.inputs.get(name)):
-            senders = [other.source for other in alive if name in other.outputs]
-            usual = TOPICS[name].sender if name in TOPICS else "its sender"
-            cause = f"{senders[0]} sends none" if senders else f"{usual} is not running"
-            return Verdict(beat, "starved", f"it gets no {name}, as {cause}.")
+    for name in beat.silent_needs():
+        senders = [other.source for other in alive if name in other.outputs]
+        usual = TOPICS[name].sender if name in TOPICS else "its sender"
+        cause = f"{senders[0]} sends none" if senders else f"{usual} is not running"
+        return Verdict(beat, "starved", f"it gets no {name}, as {cause}.")
     return Verdict(beat, "ok", "")
 
 
 def _place(beat: Heartbeat) -> tuple[int, str]:
-    """Upstream first, which is the order of the topic table."""
+    """Upstream first: the broker and the gateway, and then the order of the topic table."""
     names = list(TOPICS)
     places = [names.index(name) for name in beat.outputs if name in TOPICS]
-    return min(places, default=len(names) if beat.inputs else -1), beat.source
+    return min(places, default=len(names) if beat.needs else -1), beat.source

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from headcue.messages.base import Message
+from headcue.messages.base import Message, Origin
 from headcue.messages.status import Flow
 
 WINDOW_S = 2.0
@@ -19,9 +19,12 @@ class Meter:
         self.dropped = 0
         self._recent: deque[tuple[float, float]] = deque(maxlen=1000)
         self._last_seq: dict[str, int] = {}
+        self._run: str | None = None
+        self._origin: Origin | None = None
 
     def note(self, message: Message) -> None:
         self.count += 1
+        self._run, self._origin = message.run, message.origin
         self._recent.append((time.monotonic(), time.time() - message.stamp))
         gap = message.seq - 1 - self._last_seq.pop(message.run, message.seq)
         self.dropped += max(0, min(gap, MAX_GAP))
@@ -47,4 +50,6 @@ class Meter:
             idle_s=now_s - self._recent[-1][0] if self._recent else None,
             age_ms=1000 * sum(ages_s) / len(ages_s) if recent else None,
             dropped=self.dropped,
+            run=self._run,
+            origin=self._origin,
         )

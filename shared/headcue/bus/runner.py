@@ -7,8 +7,9 @@ import math
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import zmq
 
@@ -20,7 +21,7 @@ from headcue.bus.sockets import Context
 from headcue.bus.subscriber import Subscriber
 from headcue.config.bus import BusSettings
 from headcue.messages.status import Heartbeat
-from headcue.messages.topics import GESTURES, HEARTBEAT, RECAP
+from headcue.messages.topics import GESTURES, HEARTBEAT, RECAP, Topic
 from headcue.messages.wire import MalformedMessageError
 
 BEAT_S = 0.5
@@ -57,7 +58,7 @@ class Runner:
         own = sorted(topic.name for topic in service.publishes if topic.sender != "anyone")
         job = ",".join([name, *own]) if own else None
         self._election = LeaderElection(self._context, bus, job, self._publisher.run)
-        self._demand: tuple[bool, bool] | None = None
+        self._unsubscribed: Sequence[Topic[Any]] | None = None
         service.wanted = self._publisher.wanted
         self._follow_demand()
         self._trouble: str | None = None
@@ -99,7 +100,7 @@ class Runner:
             if not ready.isdisjoint(senders):
                 self._note_subscribers()
             if not ready.isdisjoint(receivers):
-                self._hear()
+                self._receive()
             if ready & stop_fds:
                 return
             self._tick()
@@ -125,12 +126,12 @@ class Runner:
 
     def _follow_demand(self) -> None:
         service = self._service
-        if (demand := (self._election.contested, service.resting())) != self._demand:
-            standing_by, resting = self._demand = demand
-            unheard = service.subscribes if standing_by else service.needs if resting else ()
-            self._subscriber.listen_to(set(service.subscribes) - set(unheard))
+        unwanted = service.subscribes if self._election.contested else service.unsubscribed()
+        if unwanted != self._unsubscribed:
+            self._unsubscribed = unwanted
+            self._subscriber.listen_to(set(service.subscribes) - set(unwanted))
 
-    def _hear(self) -> None:
+    def _receive(self) -> None:
         for topic, message in self._subscriber.take():
             try:
                 if self._election.leading:
@@ -192,7 +193,8 @@ class Runner:
             idle=resting and service.on_demand,
             trouble=self._trouble,
             needs=[topic.name for topic in service.needs if not resting],
-            inputs={t.name: self._subscriber.meters[t.name].flow() for t in service.subscribes},
+            inputs={t.name: self._subscriber.flow(t) for t in service.subscribes},
             outputs=outputs,
             malformed=self._subscriber.malformed,
+            detector=service.detector,
         )

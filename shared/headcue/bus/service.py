@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from headcue.messages.base import Message
+from headcue.messages.status import LastHeard
 from headcue.messages.topics import TOPICS, Topic
 
 Out = tuple[Topic[Any], Message]
@@ -37,10 +38,16 @@ class Service:
     """Set by a source: how many frames it passed over for a newer one."""
     finished = False
     """Set by a source that has run out. The runner then stops."""
+    detector: LastHeard | None = None
+    """Set by the broker, for its heartbeat."""
 
     def resting(self) -> bool:
         """While this holds, the runner drops the subscriptions that `needs` names."""
         return self.on_demand and not any(topic.name in self.wanted for topic in self.publishes)
+
+    def unsubscribed(self) -> Sequence[Topic[Any]]:
+        """Those of `subscribes` that it does not want at present."""
+        return self.needs if self.resting() else ()
 
     def handle(self, topic: Topic[Any], message: Any) -> Iterable[Out]:
         """React to a validated message of one of the topics in `subscribes`."""
@@ -50,5 +57,5 @@ class Service:
         return ()
 
     def close(self) -> Iterable[Out]:
-        """The input is over or the process is stopping: say what is still owed."""
+        """The input is over or the process is stopping: publish what is still owed."""
         return ()

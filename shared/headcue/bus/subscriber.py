@@ -10,9 +10,11 @@ import zmq
 
 from headcue.bus.freshness import Freshness
 from headcue.bus.meter import Meter
+from headcue.bus.ownership import Ownership
 from headcue.bus.service import Out
 from headcue.bus.sockets import Context, Socket, connect, has_message
 from headcue.config.bus import BusSettings
+from headcue.messages.status import Flow
 from headcue.messages.topics import Lane, Topic
 from headcue.messages.wire import MalformedMessageError, Parts, decode
 
@@ -23,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class Subscriber:
-    """Gives validated messages: every event, and of pictures only the newest, if it is fresh."""
+    """Gives the valid messages of each topic's owner: every event, and the newest fresh picture."""
 
     def __init__(self, context: Context, bus: BusSettings, topics: Iterable[Topic[Any]]):
         topics = set(topics)
@@ -32,6 +34,7 @@ class Subscriber:
         }
         self.meters: defaultdict[str, Meter] = defaultdict(Meter)
         self.malformed = 0
+        self._ownership = Ownership()
         self._topics: set[Topic[Any]] = set()
         self._freshness: defaultdict[str, Freshness] = defaultdict(Freshness)
         self.listen_to(topics)
@@ -47,17 +50,16 @@ class Subscriber:
 
     def take(self) -> list[Out]:
         """What has arrived, events first. Never waits."""
-        taken = self._decoded(self._drain("events"))
-        frames = self._drain("frames")
-        newest = {bytes(parts[0]): parts for parts in frames}
-        backlog = len(frames) > len(newest)
-        for topic, frame in self._decoded(newest.values()):
-            lag_s = time.time() - frame.stamp
-            if self._freshness[topic.name].is_fresh(lag_s, time.monotonic(), backlog):
-                taken.append((topic, frame))
+        taken = self._ownership.keep(self._decoded(self._drain("events")), time.monotonic())
+        taken += self._newest_frames()
         for topic, message in taken:
             self.meters[topic.name].note(message)
         return taken
+
+    def flow(self, topic: Topic[Any]) -> Flow:
+        flow = self.meters[topic.name].flow()
+        flow.rivals = self._ownership.rivals(topic, time.monotonic())
+        return flow
 
     def refuse(self, error: MalformedMessageError) -> None:
         self.malformed += 1
@@ -67,6 +69,27 @@ class Subscriber:
     def close(self) -> None:
         for socket in self.sockets.values():
             socket.close()
+
+    def _newest_frames(self) -> list[Out]:
+        if not (arrived := self._drain("frames")):
+            return []
+        decoded: list[Out] = []
+        found: set[bytes] = set()
+        for parts in reversed(arrived):  # decoding copies the picture, so stop at the owner's
+            if (name := bytes(parts[0])) not in found:
+                for topic, frame in self._decoded([parts]):
+                    decoded.insert(0, (topic, frame))
+                    if self._ownership.owns(topic, frame.run):
+                        found.add(name)
+        newest = dict(self._ownership.keep(decoded, time.monotonic()))
+        backlog = len(arrived) > len({(topic, frame.run) for topic, frame in decoded})
+        return [
+            (topic, frame)
+            for topic, frame in newest.items()
+            if self._freshness[topic.name].is_fresh(
+                time.time() - frame.stamp, time.monotonic(), backlog
+            )
+        ]
 
     def _drain(self, lane: Lane) -> list[Parts]:
         arrived: list[Parts] = []

@@ -1,7 +1,7 @@
-"""Hear headcue from Python. This needs only pyzmq, msgpack and pydantic."""
+"""Use headcue from Python. This needs only pyzmq, msgpack and pydantic."""
 
 from headcue.client.clients import AsyncClient, Client
 from headcue.client.event import Event
-from headcue.client.question import Answer
+from headcue.client.question import Answer, DetectorDownError
 
-__all__ = ["Answer", "AsyncClient", "Client", "Event"]
+__all__ = ["Answer", "AsyncClient", "Client", "DetectorDownError", "Event"]

@@ -8,9 +8,9 @@ from typing import Self
 import zmq
 import zmq.asyncio
 
-from headcue.client.connection import Connection, TopicLike, deadline_after, now
+from headcue.client.connection import Connection, TopicLike, advance, deadline_after, now
 from headcue.client.event import Event
-from headcue.client.question import Answer, Question
+from headcue.client.question import Answer
 from headcue.messages.base import Message
 from headcue.messages.topics import POSE_LANDMARKS
 
@@ -18,7 +18,7 @@ RETRY_S = 0.005
 
 
 class Client(Connection):
-    """Hears nods and shakes, or any topics. Each gesture comes once, and in order.
+    """Receives nods and shakes, or any topics. Each gesture comes once, and in order.
 
     It connects in the background and again after an outage. Use it from one thread.
     """
@@ -48,14 +48,14 @@ class Client(Connection):
 
         A gesture that began before the call does not count. To let people answer while the
         question is still being spoken, give its start as `since`, from `time.time()`. The wait
-        uses up this client's events.
+        uses up this client's events. If the detector was dead or frozen during the wait, it raises
+        `DetectorDownError`.
         """
-        question, deadline_s = Question(now(), since, face_id), deadline_after(timeout_s)
-        with self._hearing_answers(poses):
-            while event := self.receive(deadline_s - time.monotonic()):
-                if (answer := question.hear(event.message, now())) is not None:
-                    return answer
-        return question.give_up(now())
+        with self._asking(timeout_s, since, face_id, poses) as question:
+            answer = self._answer_in_backlog(question, since)
+            while answer is None:
+                answer = advance(question, self.receive(question.wait_s(now())))
+        return answer
 
     def __iter__(self) -> Iterator[Event]:
         while event := self.receive():
@@ -90,12 +90,11 @@ class AsyncClient(Connection):
         face_id: int | None = None,
         poses: TopicLike = POSE_LANDMARKS,
     ) -> Answer:
-        question, deadline_s = Question(now(), since, face_id), deadline_after(timeout_s)
-        with self._hearing_answers(poses):
-            while event := await self.receive(deadline_s - time.monotonic()):
-                if (answer := question.hear(event.message, now())) is not None:
-                    return answer
-        return question.give_up(now())
+        with self._asking(timeout_s, since, face_id, poses) as question:
+            answer = self._answer_in_backlog(question, since)
+            while answer is None:
+                answer = advance(question, await self.receive(question.wait_s(now())))
+        return answer
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         while event := await self.receive():

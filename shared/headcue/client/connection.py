@@ -9,22 +9,34 @@ from typing import Any, TypeVar
 
 import zmq
 
+from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.bus.publisher import Publisher
 from headcue.bus.service import Now
 from headcue.bus.sockets import Context
 from headcue.bus.subscriber import Subscriber
 from headcue.client.event import Event
 from headcue.client.ordering import Ordering
+from headcue.client.question import Answer, Question
 from headcue.config.bus import BusSettings
 from headcue.errors import UserError
 from headcue.messages.base import Message
 from headcue.messages.gesture import Gesture, Recap
-from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE, GESTURES, RECAP, TOPICS, Topic
+from headcue.messages.topics import (
+    GESTURE_NOD,
+    GESTURE_SHAKE,
+    GESTURES,
+    HEARTBEAT,
+    RECAP,
+    TOPICS,
+    Topic,
+)
 from headcue.messages.wire import MalformedMessageError
 
 TopicLike = str | Topic[Any]
 P = TypeVar("P", bound=zmq.Poller)
 LONGEST_WAIT_S = 60.0
+CLOCK_STEP_S = 0.1
+"""A larger change between UTC and the monotonic clock is a step."""
 
 
 def topics_named(names: Iterable[TopicLike]) -> set[Topic[Any]]:
@@ -60,14 +72,21 @@ class Connection:
         self._context: Context = zmq.Context()
         self._ordering = Ordering(Now(time.time() - history_s, time.monotonic() - history_s))
         self._missed_unasked = 0
-        self._heard = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
-        self._subscriber = Subscriber(self._context, self._bus, self._heard)
+        self._subscribed = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
+        self._subscriber = Subscriber(self._context, self._bus, self._subscribed)
         self._publisher: Publisher | None = None
+        self._detector = DetectorMonitor()
+        self._emptied = now()
 
     @property
     def missed(self) -> int:
         """How many gesture messages have been lost for good."""
         return self._ordering.missed
+
+    @property
+    def rivals(self) -> list[str]:
+        """The names of other senders of gestures, whose messages are being ignored."""
+        return self._subscriber.flow(GESTURE_NOD).rivals
 
     def close(self) -> None:
         self._subscriber.close()
@@ -76,18 +95,33 @@ class Connection:
         self._context.term()
 
     @contextmanager
-    def _hearing_answers(self, poses: TopicLike) -> Iterator[None]:
-        """Poses are heard only meanwhile, so that none pile up while the caller is talking."""
+    def _asking(
+        self, timeout_s: float, since: float | None, face_id: int | None, poses: TopicLike
+    ) -> Iterator[Question]:
+        """Poses and heartbeats come only meanwhile, so that none pile up between questions."""
         if not {GESTURE_NOD.name, GESTURE_SHAKE.name} <= self._asked:
             raise UserError("This client does not hear nods and shakes. Use the default topics.")
+        question = Question(now(), since, face_id, timeout_s, self._detector)
         asked, more = self._asked, topics_named([poses])
         self._asked = asked | {topic.name for topic in more}
-        self._subscriber.listen_to(self._heard | more)
+        self._subscriber.listen_to(self._subscribed | more | {HEARTBEAT})
         try:
-            yield
+            yield question
         finally:
             self._asked = asked
-            self._subscriber.listen_to(self._heard)
+            self._subscriber.listen_to(self._subscribed)
+
+    def _answer_in_backlog(self, question: Question, since: float | None) -> Answer | None:
+        """Use up the events that came before the wait. Only their stamps tell how old they are."""
+        emptied, present = self._emptied, now()
+        step_s = (present.stamp - emptied.stamp) - (present.steady_s - emptied.steady_s)
+        backlog = list(iter(self._next_event, None))
+        if since is None or step_s < -CLOCK_STEP_S:
+            return None
+        for gesture in (event.message for event in backlog if isinstance(event.message, Gesture)):
+            if (answer := question.hear(gesture, now(), delayed=True)) is not None:
+                return answer
+        return None
 
     def _next_event(self) -> Event | None:
         ready = self._ordering.ready
@@ -98,11 +132,13 @@ class Connection:
                 if self._missed_unasked and isinstance(event.message, Gesture):
                     event, self._missed_unasked = replace(event, missed=self._missed_unasked), 0
                 return event
+        self._emptied = now()
         return None
 
     def _read(self) -> bool:
         now_s = time.monotonic()
         for topic, message in self._subscriber.take():
+            self._detector.note(message, now_s)
             if isinstance(message, Gesture):
                 self._ordering.add_gesture(topic.name, message, now_s)
                 continue
@@ -139,6 +175,13 @@ class Connection:
                 "Start the services with `headcue run`, or check `headcue status`."
             )
         return False
+
+
+def advance(question: Question, event: Event | None) -> Answer | None:
+    """The question's answer, if the event or the time gives one."""
+    if event and (answer := question.hear(event.message, now(), event.recovered)) is not None:
+        return answer
+    return question.decide(now())
 
 
 def deadline_after(timeout_s: float | None) -> float:

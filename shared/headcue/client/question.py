@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.bus.service import Now
+from headcue.errors import UserError
 from headcue.messages.base import Message
 from headcue.messages.gesture import Gesture, GestureEnded
 from headcue.messages.pose import Poses
+from headcue.messages.status import SILENT_S
 
 Reply = Literal["yes", "no", "no answer", "nobody visible"]
 
@@ -21,6 +24,17 @@ MAX_LAG_S, LAG_POSES = 0.5, 5
 """If even the quickest of this many poses seems older, the camera's clock is taken to be off."""
 BACKLOG_S = 0.005
 """Poses that come closer together than this have waited unread, and say nothing about clocks."""
+MAX_SINCE_S = 60.0
+"""A `since` further than this from now is from another clock, not from the question's start."""
+DISCOVERY_S = 0.75
+"""By then, a new subscriber has had a message from every sender that is running."""
+UNWATCHED_S = 0.25
+"""The detector need not vouch for this much at the end of a wait: no gesture is that short."""
+POLL_S = 0.02
+
+
+class DetectorDownError(UserError):
+    """The detector did not run for the whole wait, so the person may have answered unseen."""
 
 
 @dataclass(frozen=True)
@@ -40,40 +54,103 @@ def began_stamp(gesture: Gesture) -> float:
 
 
 class Question:
-    """`since` is when it was asked, in UTC seconds. By default, now."""
+    """`since` is when it was asked, in UTC seconds. By default, now.
 
-    def __init__(self, now: Now, since: float | None = None, face_id: int | None = None):
-        self._since = now.stamp if since is None else since
+    Give it every message with `hear`, and call `decide` after each, or after `wait_s` at most.
+    """
+
+    def __init__(
+        self,
+        now: Now,
+        since: float | None = None,
+        face_id: int | None = None,
+        timeout_s: float = math.inf,
+        detector: DetectorMonitor | None = None,
+    ):
+        ago_s = 0.0 if since is None else now.stamp - since
+        if not abs(ago_s) <= MAX_SINCE_S:
+            raise UserError(
+                f"since is {since:.0f}, and the time is {now.stamp:.0f}. Give the question's start "
+                f"in UTC seconds, as from time.time(), at most {MAX_SINCE_S:.0f} s ago."
+            )
+        self._since_s = now.steady_s - ago_s  # on the monotonic clock, which never steps
         self._face_id = face_id
+        self._detector = detector or DetectorMonitor()
         self._asked_s = self._posed_s = now.steady_s
+        self._deadline_s = now.steady_s + timeout_s
         self._seen_s = 0.0
         self._least_lag_s = math.inf
         self._live_poses = 0
+        self._live_source = False
+        self._replayed: Answer | None = None
 
-    def hear(self, message: Message, now: Now) -> Answer | None:
-        """The answer, if this message is one."""
+    def hear(self, message: Message, now: Now, delayed: bool = False) -> Answer | None:
+        """The answer, if this message is one. `now` is its arrival, unless it was `delayed`."""
         if isinstance(message, Poses):
-            if any(self._face_id in (None, face.face_id) for face in message.faces):
-                self._seen_s += min(now.steady_s - self._posed_s, SIGHTING_S)
-            self._live_poses += now.steady_s - self._posed_s > BACKLOG_S
-            self._posed_s = now.steady_s
-            self._least_lag_s = min(self._least_lag_s, now.stamp - message.stamp)
+            self._note_poses(message, now)
         elif (
             isinstance(message, Gesture)
             and not isinstance(message, GestureEnded)
             and self._face_id in (None, message.face_id)
-            and min(began_stamp(message) + EARLY_S, message.stamp)
-            >= self._since - self._clock_error_s(message, now)
+            and self._began_in_time(message, now, delayed)
         ):
-            return Answer("yes" if message.kind == "nod" else "no", message)
+            answer = Answer("yes" if message.kind == "nod" else "no", message)
+            if message.origin != "replay":
+                return answer
+            if self._replayed is None:  # it counts once it is clear that no live person is asked
+                self._replayed = answer
         return None
 
-    def give_up(self, now: Now) -> Answer:
-        seen = self._seen_s > SEEN_SHARE * (now.steady_s - self._asked_s)
+    def wait_s(self, now: Now) -> float:
+        """How long `decide` can be left uncalled if no message comes."""
+        left_s = self._deadline_s - now.steady_s
+        return POLL_S if left_s <= 0 or self._replayed is not None else left_s
+
+    def decide(self, now: Now) -> Answer | None:
+        """The answer that the passing of time gives, if any. It may raise `DetectorDownError`."""
+        waited_s, over = now.steady_s - self._asked_s, now.steady_s >= self._deadline_s
+        if self._replayed is not None and not self._live_source:
+            return self._replayed if over or waited_s >= DISCOVERY_S else None
+        if not over:
+            return None
+        seen = self._seen_s > SEEN_SHARE * waited_s
+        if not self._detector_ran(now, seen):
+            return None
         return Answer("no answer" if seen else "nobody visible")
 
-    def _clock_error_s(self, gesture: Gesture, now: Now) -> float:
-        """How far the camera's clock is behind ours. Nothing can arrive before it is stamped."""
-        lag_s = min(self._least_lag_s, now.stamp - gesture.stamp)
+    def _detector_ran(self, now: Now, seen: bool) -> bool:
+        """False while that is not yet known. If it did not, this raises."""
+        detector = self._detector
+        if (last := detector.last_heard(now.steady_s)) is None:
+            return detector.informed or not seen or now.steady_s - self._asked_s >= DISCOVERY_S
+        if last.silent_s >= SILENT_S:
+            fault = f"has been silent for {last.silent_s:.0f} s"
+        elif detector.unbroken_since_s > self._asked_s + DISCOVERY_S:
+            fault = "was down for part of the wait"
+        elif detector.starved and seen:
+            fault = "gets no poses"
+        else:
+            return detector.heard_s >= self._deadline_s - UNWATCHED_S
+        raise DetectorDownError(
+            f"The gesture detector ({last.source}) {fault}, so an answer may have been missed. "
+            "Check `headcue status`, and ask again."
+        )
+
+    def _note_poses(self, poses: Poses, now: Now) -> None:
+        self._live_source |= poses.origin != "replay"
+        if any(self._face_id in (None, face.face_id) for face in poses.faces):
+            self._seen_s += min(now.steady_s - self._posed_s, SIGHTING_S)
+        self._live_poses += now.steady_s - self._posed_s > BACKLOG_S
+        self._posed_s = now.steady_s
+        self._least_lag_s = min(self._least_lag_s, now.stamp - poses.stamp)
+
+    def _began_in_time(self, gesture: Gesture, now: Now, delayed: bool) -> bool:
+        # Nothing arrives before it is stamped, so the least lag bounds the camera's clock error.
+        own_lag_s = now.stamp - gesture.stamp
+        lag_s = self._least_lag_s if delayed else min(self._least_lag_s, own_lag_s)
         behind = lag_s > MAX_LAG_S and self._live_poses >= LAG_POSES
-        return lag_s if lag_s < 0 or behind else 0.0
+        age_s = own_lag_s - (lag_s if lag_s < 0 or behind else 0.0)
+        if age_s < 0:  # stamped before a clock stepped back, so of any age
+            return False
+        began_ago_s = age_s + max(0.0, gesture.stamp - began_stamp(gesture) - EARLY_S)
+        return now.steady_s - began_ago_s >= self._since_s

@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from headcue.messages import topics
 from headcue.messages.gesture import Gesture
 from headcue.messages.topics import TOPICS, Topic
 from headcue.messages.wire import encode
+from headcue.recording.live_topics import LiveTopics
 
 USUAL = frozenset(TOPICS.values()) - {
     topics.HEARTBEAT, topics.RECAP, topics.ROBOT_COMMAND, topics.PANORAMA_COMMAND,
@@ -41,19 +43,28 @@ def replay(
     loop: bool,
     stop: threading.Event,
 ) -> int:
-    """Begins once somebody subscribes. Gives the number of messages sent."""
+    """Begins once somebody subscribes. Gives the number of messages sent.
+
+    Topics that live services publish are left out, for as long as they do.
+    """
     names = {topic.name for topic in chosen} - {topics.RECAP.name}  # it holds unmarked gestures
     if next(read_recording(path, names), None) is None:
         raise UserError(f"{path} holds none of {', '.join(sorted(names))}. Choose other topics.")
     sent = 0
-    with _publisher(bus, names) as publisher:
+    with (
+        _publisher(bus, names) as publisher,
+        closing(LiveTopics(bus, publisher)) as live,
+    ):
         print(f"Waiting for a subscriber at tcp://{bus.host}:{bus.subscribe_port}.", flush=True)
         while names.isdisjoint(publisher.wanted) and not stop.wait(0.02):
             publisher.read_subscriptions()
         stop.wait(SETTLE_S)
+        live.discover(stop)
         for turn in itertools.count() if loop else [0]:
             for topic, message in _paced(read_recording(path, names), speed, stop):
-                # Each sender of old stays a run of its own, within which its ids are unique.
+                if live.withholds(topic):
+                    continue
+                # Each recorded sender stays a run of its own, within which its ids are unique.
                 message.run = f"{publisher.run}.{turn}.{message.run}"[:200]
                 message.origin = "replay"
                 if isinstance(message, Gesture):
@@ -62,6 +73,8 @@ def replay(
                 sent += 1
             if stop.is_set():
                 break
+    if live.trouble and not sent:
+        raise UserError(live.trouble)
     return sent
 
 
@@ -94,5 +107,5 @@ def _publisher(bus: BusSettings, names: set[str]) -> Iterator[Publisher]:
                 stack.callback(Broker(bus.model_copy(update={"keys": None})).close)
                 stack.callback(time.sleep, SETTLE_S)  # for the last messages to pass through
         context: Context = stack.enter_context(zmq.Context())
-        lanes = {TOPICS[name].lane for name in names}
-        yield stack.enter_context(contextlib.closing(Publisher(context, bus, "replay", lanes)))
+        lanes = {TOPICS[name].lane for name in (*names, topics.HEARTBEAT.name)}
+        yield stack.enter_context(closing(Publisher(context, bus, "replay", lanes)))

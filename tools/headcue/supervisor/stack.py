@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from headcue.bus.health import SILENT_S
 from headcue.client import Client, Event
 from headcue.config.settings import Settings
 from headcue.errors import USER_ERROR_STATUS
+from headcue.messages.status import SILENT_S
 from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
 from headcue.supervisor.child import Child, Step
 
