@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ class TrackerEngine(Engine):
         self._mesh, self._max_faces, self.triangles = mesh, max_faces, mesh.triangles
         self._initializer, self._patches = Initializer(texture), Patches(mesh)
         self._rotated = RotatedSearch(networks)
-        self._upright_searches = [
+        self._upright_searches: list[Callable[[Array], list[Box]]] = [
             functools.partial(self._rotated.upright, far=far) for far in (True, False)
         ]
         self._searches = itertools.cycle([*self._upright_searches, self._rotated.next_rotation])

@@ -63,7 +63,8 @@ class VirtualCamera(NamedTuple):
         """(2, 2) from its normalised image plane to real pixels, linearised at the target."""
         (rx, dx, fx), (ry, dy, fy), (rz, dz, fz) = self.to_camera.tolist()
         x, y = fx / fz, fy / fz
-        return np.array([[rx - x * rz, dx - x * dz], [ry - y * rz, dy - y * dz]]) * (focal_px / fz)
+        slopes = np.array([[rx - x * rz, dx - x * dz], [ry - y * rz, dy - y * dz]])
+        return np.asarray(slopes * (focal_px / fz))
 
     def project(self, points: Array) -> Array:
         """(N, 3) in the real camera's axes to (N, 2) on its normalised image plane."""

@@ -54,7 +54,7 @@ class Run(NamedTuple):
         """With each lost frame given the pose before it, or else the first that there is."""
         first = next(rotation for rotation in self.rotations if rotation is not None)
         held = accumulate(self.rotations, lambda last, r: last if r is None else r, initial=first)
-        return self._replace(rotations=list(held)[1:])
+        return self._replace(rotations=list[Array | None](held)[1:])
 
     @property
     def angles_deg(self) -> Array:

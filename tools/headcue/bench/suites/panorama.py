@@ -38,7 +38,7 @@ sys.exit(code)
 """  # a child's peak memory starts from its parent's, so the parent has to be small
 
 
-class Run(NamedTuple):
+class Measurement(NamedTuple):
     printed: str
     cpu_s: float
     peak_mb: float
@@ -130,12 +130,12 @@ def _live(bench: Bench, name: str, room: str, worst_deg: float | None) -> Iterat
     yield Figure(f"live, {name}: worst error once saved", saved.max(), "°", worst_deg)
 
 
-def _stitch(bench: Bench, folder: Path) -> tuple[dict[str, Any], Run]:
+def _stitch(bench: Bench, folder: Path) -> tuple[dict[str, Any], Measurement]:
     measured = _measure("headcue", "stitch", folder, "-o", bench.scratch / "ours.jpg")
     return json.loads((bench.scratch / "ours.json").read_bytes()), measured
 
 
-def _opencv(bench: Bench, folder: Path) -> list[Run]:
+def _opencv(bench: Bench, folder: Path) -> list[Measurement]:
     """At its default confidence threshold, and at the lower one."""
     output = bench.scratch / "opencv.jpg"
     return [
@@ -144,14 +144,14 @@ def _opencv(bench: Bench, folder: Path) -> list[Run]:
     ]
 
 
-def _kept(default: Run, lower: Run) -> str:
+def _kept(default: Measurement, lower: Measurement) -> str:
     return (
         f"OpenCV keeps {default.printed} in {default.cpu_s:.1f} s, and at a confidence of "
         f"{LOWER_CONFIDENCE} {lower.printed} in {lower.cpu_s:.1f} s"
     )
 
 
-def _measure(*arguments: str | Path) -> Run:
+def _measure(*arguments: str | Path) -> Measurement:
     """A whole Python process, from its start to its end."""
     command = [sys.executable, "-c", _METER, str(PEER_TIMEOUT_S), sys.executable, "-m", *arguments]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
@@ -159,6 +159,6 @@ def _measure(*arguments: str | Path) -> Run:
     if result.returncode:
         raise UserError(f"{arguments[0]} failed: {result.stderr.strip().splitlines()[-1:]}")
     *printed, cpu_s, peak = result.stdout.split()
-    return Run(
+    return Measurement(
         " ".join(printed), float(cpu_s), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
     )
