@@ -97,8 +97,8 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, text, cause):
 
 
 def test_the_service_refuses_a_missing_mesh_at_once(stack, tmp_path):
-    said = refusal("serve", "tracker", "--set", f"tracker.mesh={tmp_path}/no.wfm", env=stack.env)
-    assert "no.wfm" in said
+    message = refusal("serve", "tracker", "--set", f"tracker.mesh={tmp_path}/no.wfm", env=stack.env)
+    assert "no.wfm" in message
 
 
 def mangled(rng):

@@ -113,7 +113,7 @@ class LiveStack:
         self.seconds_to_pose(time.time())
         return time.time() - killed
 
-    def watch(self, seconds: float) -> Interval:
+    def measure(self, seconds: float) -> Interval:
         while self._receive_pose(0):  # what waited here while the last interval was summed up
             pass
         cpu_s, dropped, began_s = self._cpu_s(), self._dropped(), time.monotonic()

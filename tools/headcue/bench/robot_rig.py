@@ -36,8 +36,8 @@ class Rig:
 
     def tick(self, step_s: float = Actuator.tick_s) -> RobotState:
         self.time_s += step_s
-        said = self.actuator.tick(Now(self.stamp, self.time_s))
-        self.states += [message for _, message in said if isinstance(message, RobotState)]
+        published = self.actuator.tick(Now(self.stamp, self.time_s))
+        self.states += [message for _, message in published if isinstance(message, RobotState)]
         if isinstance(self.actuator.link, VirtualLink):
             self._truth.append((self.time_s, *self.actuator.link.head.angles))
         return self.states[-1]

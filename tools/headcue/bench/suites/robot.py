@@ -138,25 +138,25 @@ def _nods_seen(
     )
     steadied, plain = nod.create(settings), nod.create(settings)
     grain = noise.integers(0, 6, (7, *scene(0).shape), np.uint8)
-    said, control = [], []
+    published, control = [], []
     frame_s, nod_s = 0.0, 1.0
     while rig.time_s < seconds:
         if robot_nods and rig.time_s > nod_s:
             rig.command("nod")
             nod_s += ROBOT_NODS_EVERY_S
-        said += list(steadied.handle(ROBOT_STATE, rig.tick()))
+        published += list(steadied.handle(ROBOT_STATE, rig.tick()))
         if frame_s < rig.time_s:
             taken_s = frame_s - noise.normal(CAMERA_DELAY_S, CAMERA_JITTER_S)
             moments_s = np.unique(taken_s + exposure_s * np.linspace(-0.4, 0.4, 5))
             image = _filmed(scene(frame_s), [rig.true_joints(at_s) for at_s in moments_s])
             faces = estimator.process(cv2.add(image, grain[noise.integers(len(grain))]), frame_s)
             poses = Poses(stamp=EPOCH + frame_s, time_s=frame_s, faces=faces)
-            said += list(steadied.handle(POSE_LANDMARKS, poses))
+            published += list(steadied.handle(POSE_LANDMARKS, poses))
             control += list(plain.handle(POSE_LANDMARKS, poses))
             frame_s += FRAME_S
     found, unsteadied = (
         [m.detected_s for topic, m in out if topic == GESTURE_NOD and isinstance(m, Gesture)]
-        for out in (said, control)
+        for out in (published, control)
     )
     return found, unsteadied
 

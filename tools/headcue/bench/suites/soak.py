@@ -20,7 +20,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     with LiveStack(bench, film(bench, FACES, VGA_PX, 30)) as stack:
         stack.seconds_to_pose(stack.started)
         pids = {beat.pid for beat in stack.beats.values()}
-        minutes = [stack.watch(60) for _ in range(MINUTES)]
+        minutes = [stack.measure(60) for _ in range(MINUTES)]
         restarted = len(pids - {beat.pid for beat in stack.beats.values()})
     early, late = minutes[COMPARED : 2 * COMPARED], minutes[-COMPARED:]
     growth = {name: _mb(late, name) - _mb(early, name) for name in late[0].heap_mb}

@@ -13,7 +13,7 @@ from headcue.bench.figures import Bench, Figure
 from headcue.bench.live_stack import FULL_HD_PX, HEADCUE, VGA_PX, LiveStack, by_process, film
 
 SETTLING_S = 5
-WATCHING_S = 20
+MEASURING_S = 20
 STARTS = 3
 
 
@@ -42,8 +42,8 @@ def _steady(stack: LiveStack, name: str, with_targets: bool) -> Iterator[Figure]
         )
 
     stack.seconds_to_pose(stack.started)
-    stack.watch(SETTLING_S)
-    interval = stack.watch(WATCHING_S)
+    stack.measure(SETTLING_S)
+    interval = stack.measure(MEASURING_S)
     median_ms, slowest_ms = np.percentile(interval.delays_ms, [50, 99])
     cpu, pss = interval.cpu_percent, interval.pss_mb
     yield figure(
