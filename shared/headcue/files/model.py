@@ -1,5 +1,6 @@
 """Trained models on disk: plain arrays in an `.npz`, with the name and version of their format."""
 
+import sys
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.errors import UserError
-from headcue.files.output import whole_file
+from headcue.files.output import OutputKind, whole_file
 
 MAX_MODEL_BYTES = 200_000_000
 _DAMAGE = (
@@ -22,6 +23,13 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
+
+
+def model_kind(format_name: str) -> OutputKind:
+    def recognises(path: Path) -> bool:
+        return bool(load_model(path, format_name, sys.maxsize))
+
+    return OutputKind(f"a {format_name} file", recognises)
 
 
 def save_model(path: Path, format_name: str, version: int, arrays: Mapping[str, Array]) -> None:

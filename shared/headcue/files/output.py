@@ -31,6 +31,10 @@ class OutputKind(NamedTuple):
     """Whether headcue wrote this file, judged by its content. An exception means no."""
 
 
+IRREPLACEABLE = OutputKind("a file that can be made again", lambda _: False)
+"""For recordings and secret keys, where even an earlier output of the kind takes `force`."""
+
+
 def check_outputs(
     *outputs: tuple[Path | None, OutputKind], force: bool, inputs: Iterable[Path] = ()
 ) -> None:
@@ -145,8 +149,6 @@ def write_table(
     inputs: Iterable[Path] = (),
 ) -> None:
     """Write a CSV file, a row at a time. None is an empty cell."""
-    if path.suffix.lower() not in {"", *TABLE_SUFFIXES} and _holds_data(path):
-        raise UserError(f"{path} exists, and a table would replace it. End the name in .csv.")
     with (
         whole_file(path, inputs) as draft,
         draft.open("w", newline="", encoding="utf-8", errors="replace") as file,
@@ -154,17 +156,16 @@ def write_table(
         write_rows(file, columns, rows)
 
 
+def read_header(path: Path) -> tuple[str, ...]:
+    """A table's columns, if `write_table` wrote it. A spreadsheet saves the line differently."""
+    with path.open("rb") as file:
+        return tuple(file.readline(4096).decode().removesuffix("\n").split(","))
+
+
 def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_cell(value) for value in row] for row in rows)
-
-
-def _holds_data(path: Path) -> bool:
-    try:
-        return path.is_file() and path.stat().st_size > 0
-    except OSError:  # writing will say why
-        return False
 
 
 def _cell(value: object) -> object:

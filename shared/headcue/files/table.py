@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TextIO
 
 from headcue.errors import UserError
+from headcue.files.identify import refuse_other_formats
 
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARACTERS = 1_000_000
@@ -23,7 +24,15 @@ _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _UNITS = {"s": ("seconds", "sec", "s"), "deg": ("degrees", "deg", "°"), "mm": ("mm",)}
 _GROUPED = re.compile(r"[-+]?\d{1,3}([., '])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 
+_UNDECODED = "\ufffd"
+"""What a byte that is not UTF-8 is read as. It does no harm in a column that nobody reads."""
+_NOT_UTF8 = "not saved as UTF-8 (Excel's plain CSV is Windows-1252)"
+
 _Lines = Iterator[tuple[int, str]]
+
+
+class MissingColumnError(UserError):
+    """The table may be sound, but of another kind."""
 
 
 @dataclass(slots=True)
@@ -38,7 +47,13 @@ class Row:
     def text(self, column: str) -> str:
         """The cell without surrounding space; empty if the table has no such column."""
         index = self.columns.get(column, len(self.cells))
-        return self.cells[index].strip() if index < len(self.cells) else ""
+        text = self.cells[index].strip() if index < len(self.cells) else ""
+        if _UNDECODED in text:
+            raise UserError(
+                f"{self.path}, line {self.line}: {column} cannot be decoded, as the file is "
+                f"{_NOT_UTF8}. Save it as CSV UTF-8."
+            )
+        return text
 
     def optional_number(self, column: str) -> float | None:
         try:
@@ -80,6 +95,7 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
 
     The separator, letter case, titles above the header and empty rows make no difference.
     """
+    refuse_other_formats(path)
     try:
         with _open(path) as file:
             lines = _lines(file, path)
@@ -104,6 +120,16 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except csv.Error as error:
         raise UserError(f"{path} is not a table ({error}). Save it as CSV UTF-8.") from None
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    """Whether the file is a table whose header names them all."""
+    try:
+        with _open(path) as file:
+            _find_header(_lines(file, path), path, columns)
+    except (UserError, OSError, csv.Error):
+        return False
+    return True
 
 
 def _open(path: Path) -> TextIO:
@@ -140,8 +166,9 @@ def _gives_units(row: Row, required: Sequence[str]) -> bool:
 
 
 def _find_header(lines: _Lines, path: Path, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    missing = list(required)
+    missing, decoded = list(required), True
     for number, line in islice(lines, MAX_TITLE_LINES):
+        decoded = decoded and _UNDECODED not in line
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             spelt = (cell.lower().replace("°", " deg") for cell in cells)
@@ -154,7 +181,8 @@ def _find_header(lines: _Lines, path: Path, required: Sequence[str]) -> tuple[in
                 if names.count(name) > 1:
                     raise UserError(f"{path} has two columns named {name}. Remove one.")
             return number, separator, names
-    raise UserError(
-        f"{path} has no column {', '.join(missing)}. "
+    encoding = "" if decoded else f"is {_NOT_UTF8}, and as read it "
+    raise MissingColumnError(
+        f"{path} {encoding}has no column {', '.join(missing)}. "
         f"Save it as CSV UTF-8, with a header that names {', '.join(required)}."
     )

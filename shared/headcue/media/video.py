@@ -18,13 +18,14 @@ from av.video.stream import VideoStream
 
 from headcue.arrays import Array
 from headcue.errors import UserError
+from headcue.files.identify import is_text, refuse_other_formats
 from headcue.messages.camera import MAX_SIDE_PX
 
 MISSING_END_S = 1.0
 """A file that ends this much sooner than its header says has been cut off."""
 CLOCK_RESET_S = 0.5
-"""Times that fall by more have begun again, as in joined recordings. Less is one frame's fault."""
-NUDGE_S = 0.001
+"""A larger step back is a clock reset, as in joined recordings. A smaller one is a bad time."""
+MIN_STEP_S = 0.001
 MAX_REORDERED = 4
 """Frames that a decoder may hold back before it gives the first."""
 MAX_THREADS = 4
@@ -38,8 +39,8 @@ _AVI_NO_COUNT = 2**30
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class _Uprighter:
-    """Converts one stream's frames. Like a player, it takes the orientation from the first."""
+class _FrameConverter:
+    """Converts a stream's frames to upright BGR. Like a player, it orients all by the first."""
 
     def __init__(self, stream: VideoStream, first: av.VideoFrame):
         self._aspect = float(stream.sample_aspect_ratio or 1)
@@ -64,7 +65,7 @@ class _Uprighter:
 class DecodedFrame:
     """A decoded frame. Converting it to BGR waits for use, since a late one is skipped."""
 
-    def __init__(self, time_s: float, frame: av.VideoFrame, upright: _Uprighter):
+    def __init__(self, time_s: float, frame: av.VideoFrame, upright: _FrameConverter):
         self.time_s = time_s
         self._frame, self._upright = frame, upright
 
@@ -76,7 +77,7 @@ class DecodedFrame:
 
 def decode_pictures(container: InputContainer) -> Iterator[DecodedFrame]:
     """Times rise strictly, and count from the container's start, as a media player's do."""
-    stream = _films(container)[0]
+    stream = _video_streams(container)[0]
     if max(stream.cctx.width, stream.cctx.height) > MAX_SIDE_PX:
         raise UserError(f"The video is over {MAX_SIDE_PX} pixels across. Scale it down.")
     start_s = (container.start_time or 0) / av.time_base
@@ -89,48 +90,57 @@ def decode_pictures(container: InputContainer) -> Iterator[DecodedFrame]:
         ticks = frame.dts if by_decoding_time else frame.pts
         time_s = last_s + period_s if ticks is None else ticks * tick_s - start_s
         if upright is None:
-            upright = _Uprighter(stream, frame)
+            upright = _FrameConverter(stream, frame)
             if time_s < 0 or (by_decoding_time and time_s <= MAX_REORDERED * period_s):
                 start_s, time_s = start_s + time_s, 0.0
         elif time_s < last_s - CLOCK_RESET_S:
             start_s, time_s = start_s + time_s - (last_s + period_s), last_s + period_s
-        last_s = max(time_s, last_s + NUDGE_S)
+        last_s = max(time_s, last_s + MIN_STEP_S)
         yield DecodedFrame(round(last_s, 6) + 0.0, frame, upright)
 
 
 def open_video(path: Path) -> InputContainer:
+    refuse_other_formats(path)
     try:
-        # A playlist in a video's clothing may name other files, but nothing on the network.
+        # A playlist with a video's suffix may name other files, but nothing on the network.
         container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except av.FFmpegError:
-        raise UserError(
-            f"{path} is cut off, damaged or not a video. Copy or export it again."
+        raise _no_video(
+            path, "is cut off, damaged or not a video. Copy or export it again"
         ) from None
-    if not _films(container) or container.format.name == "tty":
+    if not _video_streams(container) or container.format.name == "tty":
         container.close()
-        raise UserError(f"{path} holds no video that can be decoded. Give a video file.")
+        raise _no_video(path, "holds no video that can be decoded. Give a video file")
     return container
+
+
+def _no_video(path: Path, cause: str) -> UserError:
+    if is_text(path):
+        cause = "is a text file, not a video. A pose table goes to `headcue detect`, as NAME.csv"
+    return UserError(f"{path} {cause}.")
 
 
 def frame_count(path: Path) -> int | None:
     """About how many frames there are, for a progress bar."""
     with open_video(path) as container:
-        stream = _films(container)[0]
-        reckoned = round(_length_s(container) * (stream.average_rate or 0))
-        return stream.frames % _AVI_NO_COUNT or reckoned or None
+        stream = _video_streams(container)[0]
+        estimate = round(_length_s(container) * (stream.average_rate or 0))
+        return stream.frames % _AVI_NO_COUNT or estimate or None
 
 
 def read_video(path: Path) -> Iterator[DecodedFrame]:
     """Every frame. A file that breaks off raises `UserError` after its last good one."""
     with open_video(path) as container:
-        stream, picture = _films(container)[0], None
+        stream, picture = _video_streams(container)[0], None
         small = stream.cctx.width * stream.cctx.height <= SMALL_PIXELS
         stream.cctx.thread_type = "AUTO"
         stream.cctx.thread_count = 1 if small else min(MAX_THREADS, os.cpu_count() or 1)
         try:
-            with closing(_ahead(decode_pictures(container), SMALL_BATCH if small else 1)) as ahead:
+            with closing(
+                _prefetched(decode_pictures(container), SMALL_BATCH if small else 1)
+            ) as ahead:
                 for picture in ahead:
                     yield picture
             whole = picture is not None and not _ends_early(path, container, picture.time_s)
@@ -143,7 +153,9 @@ def read_video(path: Path) -> Iterator[DecodedFrame]:
             )
 
 
-def _ahead(pictures: Iterator[DecodedFrame], count: int) -> Generator[DecodedFrame, None, None]:
+def _prefetched(
+    pictures: Iterator[DecodedFrame], count: int
+) -> Generator[DecodedFrame, None, None]:
     """A thread decodes the next `count` while these are used. An error comes in its turn."""
     coming: list[DecodedFrame] = []
     with ThreadPoolExecutor(1) as thread:
@@ -157,10 +169,13 @@ def _ahead(pictures: Iterator[DecodedFrame], count: int) -> Generator[DecodedFra
         decoding.result()
 
 
-def _films(container: InputContainer) -> list[VideoStream]:
-    """The video streams that there is a decoder for. Cover art is none."""
-    cover = av.stream.Disposition.attached_pic
-    return [s for s in container.streams.video if s.cctx and not s.disposition & cover]
+def _video_streams(container: InputContainer) -> list[VideoStream]:
+    """Those that can be decoded, without cover art. The default one, as players show, is first."""
+    flags = av.stream.Disposition
+    streams = [
+        s for s in container.streams.video if s.cctx and not s.disposition & flags.attached_pic
+    ]
+    return sorted(streams, key=lambda stream: not stream.disposition & flags.default)
 
 
 def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
@@ -179,7 +194,7 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
 
 def _length_s(container: InputContainer) -> float:
     if container.format.name == "avi":  # FFmpeg shortens a cut file's duration, but not its count
-        stream = _films(container)[0]
+        stream = _video_streams(container)[0]
         return float(stream.frames % _AVI_NO_COUNT * (stream.time_base or 0))
     return (container.duration or 0) / av.time_base
 

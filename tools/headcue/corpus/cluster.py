@@ -1,6 +1,6 @@
 """Examining files on a Dask cluster, whose workers see them at the same paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
 
@@ -13,7 +13,7 @@ CONNECT_S = 10
 
 def examine_on(
     scheduler: str, paths: Sequence[Path], settings: Settings
-) -> Iterator[tuple[Path, Outcome]]:
+) -> Generator[tuple[Path, Outcome], None, None]:
     """Each file's outcome, as it is ready. Dask hands a dead worker's files to another."""
     with needs_extra("cluster", "--scheduler"):
         from distributed import Client, KilledWorker, as_completed

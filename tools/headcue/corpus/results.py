@@ -1,4 +1,4 @@
-"""The output folder. A receipt for each input tells headcue's files from corrected ones."""
+"""The output folder. A record for each input tells headcue's files from corrected ones."""
 
 import hashlib
 import itertools
@@ -16,11 +16,11 @@ from pydantic import BaseModel
 from headcue.errors import UserError
 from headcue.files.output import whole_file
 
-RECEIPTS = ".headcue"
+RECORDS_FOLDER = ".headcue"
 SUFFIXES = (".csv", ".eaf")
 
 
-class Receipt(BaseModel):
+class AnnotationRecord(BaseModel):
     version: Literal[1] = 1
     source: str
     """The input, relative to the output folder."""
@@ -35,7 +35,7 @@ class Receipt(BaseModel):
 
 
 @dataclass(frozen=True)
-class Place:
+class ResultFiles:
     """Where one input's results go: `out/name.csv` and `out/name.eaf`."""
 
     source: Path
@@ -45,19 +45,19 @@ class Place:
     def file(self, suffix: str) -> Path:
         return self.out / (self.name + suffix)
 
-    def receipt(self) -> Receipt | None:
-        return _read_receipt(self._receipt_file)
+    def record(self) -> AnnotationRecord | None:
+        return _read_record(self._record_file)
 
     def corrected(self) -> list[Path]:
         """Its files that are not as headcue wrote them."""
-        digests = receipt.digests if (receipt := self.receipt()) else {}
+        digests = record.digests if (record := self.record()) else {}
         present = [file for file in map(self.file, SUFFIXES) if os.path.lexists(file)]
         return [file for file in present if _digest_of(file) != digests.get(file.suffix)]
 
     def is_whole(self) -> bool:
         return all(os.path.lexists(self.file(suffix)) for suffix in SUFFIXES)
 
-    def store(self, contents: Mapping[str, bytes], receipt: Receipt) -> None:
+    def store(self, contents: Mapping[str, bytes], record: AnnotationRecord) -> None:
         """Killed at any point, this leaves no file that would pass for a correction."""
         corrected = self.corrected()  # asked again, since somebody may have been at work meanwhile
         ours = [suffix for suffix in SUFFIXES if self.file(suffix) not in corrected]
@@ -66,15 +66,15 @@ class Place:
                 self.file(suffix).unlink(missing_ok=True)
         except OSError as error:
             raise UserError(f"Cannot replace {error.filename}: {error.strerror}.") from None
-        with whole_file(self._receipt_file) as draft:
-            draft.write_text(json.dumps(receipt.model_dump(), indent=1) + "\n")
+        with whole_file(self._record_file) as draft:
+            draft.write_text(json.dumps(record.model_dump(), indent=1) + "\n")
         for suffix in ours:
             with whole_file(self.file(suffix)) as draft:
                 draft.write_bytes(contents[suffix])
 
     @property
-    def _receipt_file(self) -> Path:
-        return self.out / RECEIPTS / f"{self.name}.json"
+    def _record_file(self) -> Path:
+        return self.out / RECORDS_FOLDER / f"{self.name}.json"
 
 
 def digest(content: bytes) -> str:
@@ -86,13 +86,21 @@ def relative(source: Path, out: Path) -> str:
 
 
 def written_files(out: Path) -> set[Path]:
-    return {out / (name + suffix) for name, _ in _receipts(out) for suffix in SUFFIXES}
+    return {out / (name + suffix) for name, _ in _records(out) for suffix in SUFFIXES}
 
 
-def assign_places(inputs: list[Path], root: Path, out: Path) -> list[Place]:
+def is_result(file: Path) -> bool:
+    """Whether `annotate` wrote a file of this name, which somebody may have corrected since."""
+    file = file.resolve()
+    return any(
+        file in written_files(out) for out in file.parents if (out / RECORDS_FOLDER).is_dir()
+    )
+
+
+def assign_places(inputs: list[Path], root: Path, out: Path) -> list[ResultFiles]:
     """An input keeps the name that it had. Otherwise it gets its stem, or failing that, its whole
     name: when two share a stem, or the result would land on an input."""
-    earlier = {receipt.source: name for name, receipt in _receipts(out)}
+    earlier = {record.source: name for name, record in _records(out)}
     taken = {_folded(name) for source, name in earlier.items() if os.path.lexists(out / source)}
     originals = {_folded(str(path.resolve())) for path in inputs}
     stems = Counter(_folded(str(path.with_suffix(""))) for path in inputs)
@@ -114,7 +122,7 @@ def assign_places(inputs: list[Path], root: Path, out: Path) -> list[Place]:
             )
             name = next(filter(is_free, names))
             taken.add(_folded(name))
-        places.append(Place(source, out, name))
+        places.append(ResultFiles(source, out, name))
     return places
 
 
@@ -123,16 +131,16 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _receipts(out: Path) -> Iterator[tuple[str, Receipt]]:
-    for file in sorted((out / RECEIPTS).rglob("[!.]*.json")):
-        if receipt := _read_receipt(file):
-            yield file.relative_to(out / RECEIPTS).with_suffix("").as_posix(), receipt
+def _records(out: Path) -> Iterator[tuple[str, AnnotationRecord]]:
+    for file in sorted((out / RECORDS_FOLDER).rglob("[!.]*.json")):
+        if record := _read_record(file):
+            yield file.relative_to(out / RECORDS_FOLDER).with_suffix("").as_posix(), record
 
 
-def _read_receipt(file: Path) -> Receipt | None:
+def _read_record(file: Path) -> AnnotationRecord | None:
     """Without a sound one, the files count as somebody's own, and are kept."""
     try:
-        return Receipt.model_validate(json.loads(file.read_bytes()))
+        return AnnotationRecord.model_validate(json.loads(file.read_bytes()))
     except (OSError, ValueError):
         return None
 

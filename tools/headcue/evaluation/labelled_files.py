@@ -1,14 +1,16 @@
 """Pairing label files with the poses or events that they describe."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from headcue.errors import UserError
+from headcue.files.identify import refuse_other_formats
 from headcue.formats import elan
-from headcue.formats.labels import Label, read_label_table
+from headcue.formats.labels import LABEL_TABLE_ENDING, Label, read_label_table
+from headcue.formats.text import format_names
 
-LABEL_ENDINGS = (".labels.csv", ".eaf")
+LABEL_ENDINGS = (LABEL_TABLE_ENDING, ".eaf")
 MAX_OVERRUN_S = 5.0
 """A label further than this outside its poses is in another unit, or of another file."""
 
@@ -43,6 +45,7 @@ def labelled_files(
     `annotated_first`, wherever it still exists. `source` may be a single file.
     """
     if source.is_file():
+        refuse_other_formats(source)
         place = labels or source.parent
         if place.is_dir():
             own = [p for p in place.iterdir() if _labelled_name(p) in (source.stem, source.name)]
@@ -68,8 +71,33 @@ def labelled_files(
             )
         pairs[match] = Labelled(match.stem, match, path, read_labels(path))
     if not pairs:
-        raise UserError(f"{labels} has no labels. Put NAME.labels.csv beside each NAME.csv.")
+        held = format_names(_files(labels), labels) or "nothing"
+        raise UserError(
+            f"{labels} has no labels (it holds {held}). Put NAME.labels.csv beside each NAME.csv."
+        )
     return list(pairs.values())
+
+
+def skipped_notes(files: Sequence[Labelled], *folders: Path | None) -> list[str]:
+    """A line for each folder that holds more than these files, and the videos behind them."""
+    used = {path.resolve() for file in files for path in (file.path, file.label_path)}
+    paired = {file.path.with_suffix("") for file in files}
+    # `annotate` writes NAME.csv beside NAME.eaf.
+    paired |= {f.label_path.with_suffix("") for f in files if f.label_path.suffix == ".eaf"}
+    notes = []
+    for folder in dict.fromkeys(folder for folder in folders if folder and folder.is_dir()):
+        skipped = [
+            path
+            for path in _files(folder)
+            if path.resolve() not in used
+            and (_labelled_name(path) or path.with_suffix("") not in paired)
+        ]
+        if skipped:
+            notes.append(
+                f"Skipped in {folder}, as they are not in a pair of NAME.* with NAME.labels.csv "
+                f"or NAME.eaf: {format_names(skipped, folder)}."
+            )
+    return notes
 
 
 def check_labels(file: Labelled, face_ids: Set[int], seen_s: tuple[float, float]) -> None:
@@ -93,7 +121,12 @@ def check_labels(file: Labelled, face_ids: Set[int], seen_s: tuple[float, float]
 def _files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise UserError(f"There is no folder {folder}. Check the path.")
-    return sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and path.is_file()
+    )
 
 
 def _labelled_name(path: Path) -> str | None:

@@ -1,6 +1,6 @@
 """A plot of precision against recall."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -12,7 +12,6 @@ from headcue.messages.gesture import GestureKind
 def plot_precision_recall(
     path: Path,
     curves: Mapping[GestureKind, Mapping[str, Sequence[tuple[float, float, str]]]],
-    inputs: Iterable[Path] = (),
 ) -> None:
     """`curves[kind][name]` is a list of recall, precision, and a note to write at that point."""
     figure = Figure(figsize=(5 * len(curves), 4.6), layout="constrained")
@@ -25,4 +24,4 @@ def plot_precision_recall(
         panel.set(xlim=(0, 1.02), ylim=(0, 1.02))
         panel.grid(alpha=0.3)
         panel.legend()
-    save_plot(figure, path, inputs)
+    save_plot(figure, path)

@@ -18,6 +18,7 @@ from headcue.nod.scorer import Model
 from headcue.nod.track import Track
 from headcue.nod.velocity import KINDS, Pose, Resampler
 from headcue.offline.inputs import read_poses
+from headcue.offline.summary import PoseSummary
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class Recording:
     seconds: float
     stretches: list[Stretch]
     labels: list[Label]
+    summary: PoseSummary
 
     def tallies(self, model: Model, sensitivity: float) -> list[Tally]:
         """Of each kind."""
@@ -85,7 +87,8 @@ def read_recording(file: Labelled, settings: Settings) -> Recording:
     runs: list[tuple[int, list[Pose]]] = []
     latest: dict[int, list[Pose]] = {}
     first_s, last_s, crowded = None, 0.0, False
-    for poses in read_poses(file.path, settings):
+    summary = PoseSummary(file.path)
+    for poses in read_poses(file.path, settings, summary):
         first_s, last_s = poses.time_s if first_s is None else first_s, poses.time_s
         crowded |= len(poses.faces) > 1
         for face in poses.faces:
@@ -105,7 +108,7 @@ def read_recording(file: Labelled, settings: Settings) -> Recording:
             "Give them a column face_id."
         )
     stretches = [_stretch(file, face_id, run) for face_id, run in runs if len(run) > 1]
-    return Recording(file.person, last_s - first_s, stretches, file.labels)
+    return Recording(file.person, last_s - first_s, stretches, file.labels, summary)
 
 
 def _stretch(file: Labelled, face_id: int, run: list[Pose]) -> Stretch:

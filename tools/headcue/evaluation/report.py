@@ -12,6 +12,7 @@ from headcue.evaluation.labelled_files import Labelled
 from headcue.evaluation.recordings import Recording
 from headcue.evaluation.scoring import Tally, tally_events, total
 from headcue.formats.events import Event
+from headcue.formats.text import format_table
 from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
 
@@ -37,10 +38,10 @@ _FOOTNOTE = (
 
 
 class Report:
-    """Tallies at several levels of a knob, such as the sensitivity. One is `chosen`."""
+    """Tallies at several levels of a parameter, such as the sensitivity. One is `chosen`."""
 
-    def __init__(self, knob: str, levels: Iterable[float], chosen: float) -> None:
-        self.knob, self.chosen = knob, chosen
+    def __init__(self, parameter: str, levels: Iterable[float], chosen: float) -> None:
+        self.parameter, self.chosen = parameter, chosen
         self.levels = sorted({*levels, chosen})
         self._tallies: defaultdict[tuple[str, float, str], Tally] = defaultdict(Tally)
 
@@ -53,6 +54,11 @@ class Report:
         wanted = (kind, self.chosen if level is None else level)
         return total(tally for key, tally in self._tallies.items() if key[:2] == wanted)
 
+    @property
+    def hits(self) -> int:
+        """Of all kinds and people so far, at the chosen level."""
+        return sum(self.overall(kind).hits for kind in KINDS)
+
     def lines(self) -> Iterator[str]:
         people = sorted({person for _, _, person in self._tallies})
         for kind in KINDS:
@@ -61,7 +67,7 @@ class Report:
         if len(self.levels) > 1:
             for kind in KINDS:
                 rows = [(f"{level:g}", self.overall(kind, level)) for level in self.levels]
-                yield from _table(f"{kind}s by {self.knob}", rows)
+                yield from _table(f"{kind}s by {self.parameter}", rows)
         yield _FOOTNOTE
 
     def curve(self, kind: str) -> list[tuple[float, float, str]]:
@@ -73,11 +79,11 @@ class Report:
             if tally.hits
         ]
 
-    def plot(self, path: Path, inputs: Iterable[Path] = ()) -> None:
+    def plot(self, path: Path) -> None:
         from headcue.evaluation.plot import plot_precision_recall
 
-        curves = {kind: {f"by {self.knob}": self.curve(kind)} for kind in KINDS}
-        plot_precision_recall(path, curves, inputs)
+        curves = {kind: {f"by {self.parameter}": self.curve(kind)} for kind in KINDS}
+        plot_precision_recall(path, curves)
 
 
 def add_scores(report: Report, model: Model, recordings: Iterable[Recording]) -> None:
@@ -116,11 +122,9 @@ def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool
 
 
 def _table(title: str, rows: Sequence[tuple[str, Tally]]) -> Iterator[str]:
-    cells = [[title, *_COLUMNS]]
+    cells = []
     for name, tally in rows:
         values = [(getattr(tally, field), form) for field, form in _COLUMNS.values()]
         cells.append([name, *("-" if math.isnan(v) else format(v, form) for v, form in values)])
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *rest in cells:
-        yield "  ".join([name.ljust(first), *map(str.rjust, rest, widths)])
+    yield from format_table([title, *_COLUMNS], cells).splitlines()
     yield ""

@@ -5,8 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from headcue.errors import UserError
-from headcue.files.table import read_table
-from headcue.formats.labels import read_kind
+from headcue.files.output import OutputKind, read_header
+from headcue.files.table import has_columns, read_table
+from headcue.formats.labels import LABEL_TABLE_ENDING, read_kind
+from headcue.messages.gesture import GESTURE_COLUMNS
+
+_REQUIRED = ("kind", "detected_s")
+_FIRST_COLUMNS = (
+    "id", "kind", "face_id", "start_s", "detected_s", "confidence", "end_s", "cycles",
+    "amplitude_deg",
+)  # fmt: skip
+"""Those of version 1 of the table."""
 
 
 class Event(NamedTuple):
@@ -23,10 +32,12 @@ def read_events(path: Path) -> list[Event] | None:
 
     Another program's events need only `kind` and `detected_s`.
     """
-    rows = read_table(path, ("kind", "detected_s"))
+    rows = read_table(path, _REQUIRED)
     try:
         first = list(islice(rows, 1))
     except UserError:
+        if has_columns(path, _REQUIRED):
+            raise
         return None
     events = []
     for row in chain(first, rows):
@@ -40,3 +51,16 @@ def read_events(path: Path) -> list[Event] | None:
         kind = read_kind(row.text("kind"))
         events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
     return events
+
+
+def _is_event_table(path: Path) -> bool:
+    """One that a person has turned into labels is not: by its name, or by rows added or removed."""
+    if path.name.lower().endswith(LABEL_TABLE_ENDING):
+        return False
+    return read_header(path) in (GESTURE_COLUMNS, _FIRST_COLUMNS) and all(
+        row.text("id") == str(number) and all(map(row.text, _FIRST_COLUMNS))
+        for number, row in enumerate(read_table(path, _FIRST_COLUMNS), start=1)
+    )
+
+
+EVENT_TABLE = OutputKind("a table as `headcue detect` wrote it", _is_event_table)

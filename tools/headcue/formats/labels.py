@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from headcue.files.table import read_table
 
+LABEL_TABLE_ENDING = ".labels.csv"
 _SPELLINGS = {"nod": r"nod(s|ding)?", "shake": r"shak(es?|ing)"}
 
 

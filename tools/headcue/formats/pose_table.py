@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from headcue.errors import UserError
-from headcue.files.table import Row, read_table
+from headcue.files.table import MissingColumnError, Row, has_columns, read_table
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import FACE_COLUMNS, MAX_FACES, Poses
 from headcue.nod.detector import MAX_GAP_S
@@ -69,17 +69,20 @@ def _open(path: Path) -> tuple[Iterator[Row], str, _FaceReader]:
         rows = read_table(path, required)
         try:
             first = list(islice(rows, 1))
-        except UserError as error:
+        except MissingColumnError as error:
             refusals.append(error)
             continue
         present = [name for name in FACE_COLUMNS if first and name in first[0].columns]
         read_face = _our_reader(present) if required is OURS else _openface_face
         return chain(first, rows), required[0], read_face
-    try:
-        next(read_table(path, OPENFACE[:2]), None)
-    except UserError:
-        raise refusals[0] from None
-    raise refusals[1]
+    if has_columns(path, OPENFACE[:2]):
+        raise refusals[1]
+    if has_columns(path, ("timestamp", "confidence", "success")):
+        raise UserError(
+            f"{path} is an OpenFace file with no head pose (pose_Rx, pose_Ry, pose_Rz). "
+            "Run OpenFace's FeatureExtraction again with -pose."
+        )
+    raise refusals[0]
 
 
 def _our_reader(columns: list[str]) -> _FaceReader:

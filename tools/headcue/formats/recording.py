@@ -95,12 +95,14 @@ def read_recording(path: Path, names: Container[str] = TOPICS) -> Iterator[Heard
                 raise UserError(f"{path} was written by a later headcue. Upgrade headcue.")
 
 
-def is_recording(path: Path) -> bool:
-    """An export is none."""
-    try:
-        return next(read_recording(path), None) is not None
-    except UserError:
-        return False
+def is_export(path: Path) -> bool:
+    """Whether headcue wrote this file with messages in JSON, or with none at all."""
+    ours = False
+    for record in _records(path):
+        if isinstance(record, records.Channel):
+            return ours and record.message_encoding == "json"
+        ours = ours or (isinstance(record, records.Metadata) and record.name == _METADATA)
+    return ours
 
 
 def _records(path: Path) -> Iterator[records.McapRecord]:

@@ -1,19 +1,29 @@
 """Poses from whatever the user has: a video, a pose table or a recording."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from headcue.config.settings import Settings
-from headcue.errors import UserError
+from headcue.files.identify import refuse_other_formats
 from headcue.files.output import TABLE_SUFFIXES
 from headcue.messages.pose import Poses
+from headcue.offline.summary import RECORDING_SUFFIX, PoseSummary
 
-RECORDING_SUFFIX = ".mcap"
+
+def read_poses(
+    path: Path, settings: Settings, summary: PoseSummary | None = None
+) -> Iterator[Poses]:
+    """Fills in `summary`. After the last frame, raises if they are no use for finding gestures.
+
+    A video goes through the engine behind the topic that `nod.input` names.
+    """
+    summary = summary or PoseSummary(path)
+    yield from summary.watch(_frames(path, settings))
+    summary.refuse_if_unusable()
 
 
-def read_poses(path: Path, settings: Settings) -> Iterator[Poses]:
-    """A video goes through the engine behind the topic that `nod.input` names."""
+def _frames(path: Path, settings: Settings) -> Iterator[Poses]:
+    refuse_other_formats(path)
     if path.suffix.lower() in TABLE_SUFFIXES:
         from headcue.formats.pose_table import read_pose_table
 
@@ -22,22 +32,7 @@ def read_poses(path: Path, settings: Settings) -> Iterator[Poses]:
         from headcue.offline.recorded_poses import recorded_poses
 
         return recorded_poses(path, settings)
-    from headcue.offline.poses import create_engine, pose_pictures
+    from headcue.offline.poses import create_engine, estimate_poses
 
     engine = create_engine(settings, tracker=settings.nod.input == "pose.tracker")
-    return _unless_sparse((posed.poses for posed in pose_pictures(path, settings, engine)), path)
-
-
-def _unless_sparse(frames: Iterable[Poses], path: Path) -> Iterator[Poses]:
-    """A time-lapse would pass for a video of somebody who never nods."""
-    from headcue.nod.detector import MAX_GAP_S
-
-    last_s, least_s = -math.inf, math.inf
-    for poses in frames:
-        last_s, least_s = poses.time_s, min(least_s, poses.time_s - last_s)
-        yield poses
-    if MAX_GAP_S < least_s < math.inf:
-        raise UserError(
-            f"{path} has frames {least_s:.2g} s apart, too few to show a nod. "
-            "Give a video with 5 or more frames a second."
-        )
+    return (frame.poses for frame in estimate_poses(path, settings, engine))

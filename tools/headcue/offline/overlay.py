@@ -11,18 +11,21 @@ import numpy as np
 from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.face.engine import Engine
-from headcue.files.output import whole_file
+from headcue.files.output import OutputKind, whole_file
 from headcue.geometry.angles import head_rotation
-from headcue.offline.poses import Posed
+from headcue.media.video import open_video
+from headcue.offline.poses import PosedFrame
 
 AXIS_MM = 90.0
 _AXES = (((0, 0, -1), (60, 60, 255)), ((1, 0, 0), (80, 220, 80)), ((0, -1, 0), (255, 140, 60)))
 """Out of the face in red, to the person's left in green, up in blue, as in ROS."""
+COMMENT = "headcue overlay 1"
+"""In the container's metadata. It tells an overlay from a user's own video."""
 _SUBPIXEL_BITS = 4
 _TICK = Fraction(1, 1000)
 
 
-def draw_overlay(posed: Posed, engine: Engine) -> Array:
+def draw_overlay(posed: PosedFrame, engine: Engine) -> Array:
     image, marks = posed.image.copy(), posed.image.copy()
     for points in engine.landmarks().values():
         lines = (
@@ -52,13 +55,25 @@ def _draw_lines(image: Array, lines_px: Array, colour: tuple[int, int, int], wid
     cv2.polylines(image, list(fixed), True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
-def with_overlay(
-    pictures: Iterable[Posed], engine: Engine, path: Path, inputs: Iterable[Path]
-) -> Iterator[Posed]:
-    """Pass the pictures on, and write each to the video at its own time."""
+def _is_overlay(path: Path) -> bool:
+    with open_video(path) as container:
+        return COMMENT in (container.metadata.get("comment"), container.metadata.get("COMMENT"))
+
+
+OVERLAY = OutputKind("a video from `headcue pose --overlay`", _is_overlay)
+
+
+def check_overlay_name(path: Path) -> None:
     if path.suffix.lower() not in (".mp4", ".mkv", ".mov"):
         raise UserError(f"Cannot write a video as {path.name}. End its name in .mp4.")
-    with whole_file(path, inputs) as draft, av.open(f"file:{draft}", "w") as container:
+
+
+def with_overlay(
+    pictures: Iterable[PosedFrame], engine: Engine, path: Path
+) -> Iterator[PosedFrame]:
+    """Pass the pictures on, and write each to the video at its own time."""
+    with whole_file(path) as draft, av.open(f"file:{draft}", "w") as container:
+        container.metadata["comment"] = COMMENT
         stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
         assert isinstance(stream, av.VideoStream)
         codec = stream.codec_context

@@ -1,31 +1,44 @@
 """A plot of head angles over time, with the gestures marked."""
 
 from array import array
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from headcue.formats.plot import check_picture_name, save_plot
+from headcue.arrays import Array
+from headcue.formats.plot import save_plot
 from headcue.messages.gesture import GestureEnded
 from headcue.messages.pose import Poses
 from headcue.nod.detector import MAX_GAP_S
 
-MAX_PANELS = 8
-"""Only the faces seen for longest are drawn."""
+MAX_OWN_PANELS = 8
+"""With more faces than this, those that are seen at different times share a panel."""
+MAX_ID_LABELS = 60
+"""In a shared panel, ids are written at least this fraction (1/n) of its width apart."""
 _ANGLES = {"yaw": "#d95f02", "pitch": "#1f5fa8", "roll": "#999999"}
 _KINDS = {"nod": _ANGLES["pitch"], "shake": _ANGLES["yaw"]}
+
+
+class _Segment(NamedTuple):
+    """One face, for as long as it is seen without a gap."""
+
+    face_id: int
+    rows: Array
+    """(n, 4) time_s, yaw_deg, pitch_deg, roll_deg."""
+    gestures: list[GestureEnded]
 
 
 class AnglePlot:
     """Pass the poses through `watch` on their way to the detector or a file, then `save`."""
 
-    def __init__(self, path: Path) -> None:
-        check_picture_name(path)
-        self._path = path
+    def __init__(self) -> None:
         self._rows: defaultdict[int, array[float]] = defaultdict(lambda: array("d"))
 
     def watch(self, frames: Iterable[Poses]) -> Iterator[Poses]:
@@ -35,25 +48,69 @@ class AnglePlot:
                 self._rows[face.face_id].extend(row)
             yield poses
 
-    def save(self, gestures: Sequence[GestureEnded], inputs: Iterable[Path] = ()) -> None:
-        """A panel for each face. Gestures are shaded, with a line where they were announced."""
-        shown = sorted(sorted(self._rows, key=lambda i: -len(self._rows[i]))[:MAX_PANELS])
-        figure = Figure(figsize=(14, 1 + 2.6 * max(len(shown), 1)), layout="constrained")
-        panels = figure.subplots(max(len(shown), 1), sharex=True, squeeze=False)[:, 0]
-        for panel, face_id in zip(panels, shown, strict=False):
-            rows = np.frombuffer(self._rows[face_id]).reshape(-1, 4)
-            gaps = np.flatnonzero(np.abs(np.diff(rows[:, 0])) > MAX_GAP_S) + 1
-            time_s, *angles_deg = np.insert(rows, gaps, np.nan, axis=0).T
-            for (name, colour), angle_deg in zip(_ANGLES.items(), angles_deg, strict=True):
-                panel.plot(time_s, angle_deg, color=colour, linewidth=1, label=name)
-            for kind, colour in _KINDS.items():
-                own = [g for g in gestures if (g.face_id, g.kind) == (face_id, kind)]
-                style = {"color": colour, "transform": panel.get_xaxis_transform()}
-                spans = [(g.start_s, g.end_s - g.start_s) for g in own]
-                panel.broken_barh(spans, (0, 1), alpha=0.18, linewidth=0, **style)
-                panel.vlines([g.detected_s for g in own], 0, 1, linestyles=":", **style)
-            panel.set(ylabel=f"face {face_id}, degrees", xmargin=0)
-        panels[-1].set(xlabel="seconds", title="" if shown else "No face was seen")
+    def save(self, path: Path, gestures: Sequence[GestureEnded]) -> None:
+        save_plot(self.draw(gestures), path)
+
+    def draw(self, gestures: Sequence[GestureEnded]) -> Figure:
+        """Every face. Gestures are shaded, with a line where they were announced."""
+        groups = list(self._segments(gestures).values())
+        if len(groups) > MAX_OWN_PANELS:
+            groups = _packed(segment for group in groups for segment in group)
+        figure = Figure(figsize=(14, 1 + 2.6 * max(len(groups), 1)), layout="constrained")
+        panels = figure.subplots(max(len(groups), 1), sharex=True, squeeze=False)[:, 0]
+        for panel, group in zip(panels, groups, strict=False):
+            _draw_panel(panel, group)
+        panels[-1].set(xlabel="seconds", title="" if groups else "No face was seen")
         keys = [Patch(color=colour, alpha=0.18, label=kind) for kind, colour in _KINDS.items()]
         figure.legend(handles=[*panels[0].lines, *keys], loc="outside upper center", ncols=5)
-        save_plot(figure, self._path, inputs)
+        return figure
+
+    def _segments(self, gestures: Sequence[GestureEnded]) -> dict[int, list[_Segment]]:
+        by_face = {}
+        for face_id in sorted(self._rows):
+            rows = np.frombuffer(self._rows[face_id]).reshape(-1, 4)
+            gaps = np.flatnonzero(np.abs(np.diff(rows[:, 0])) > MAX_GAP_S) + 1
+            by_face[face_id] = [_Segment(face_id, part, []) for part in np.split(rows, gaps)]
+        for gesture in gestures:
+            own = by_face[gesture.face_id]
+            own[bisect_right(own, gesture.detected_s, key=_start_s) - 1].gestures.append(gesture)
+        return by_face
+
+
+def _start_s(segment: _Segment) -> float:
+    return float(segment.rows[0, 0])
+
+
+def _packed(segments: Iterable[_Segment]) -> list[list[_Segment]]:
+    """Interval partitioning: as many groups as there are faces in view at once."""
+    groups: list[list[_Segment]] = []
+    for segment in sorted(segments, key=_start_s):
+        free = (group for group in groups if group[-1].rows[-1, 0] < _start_s(segment))
+        if (group := next(free, None)) is None:
+            groups.append(group := [])
+        group.append(segment)
+    return groups
+
+
+def _draw_panel(panel: Axes, segments: Sequence[_Segment]) -> None:
+    gap = np.full((1, 4), np.nan)
+    time_s, *angles_deg = np.vstack([part for s in segments for part in (s.rows, gap)]).T
+    for (name, colour), angle_deg in zip(_ANGLES.items(), angles_deg, strict=True):
+        panel.plot(time_s, angle_deg, color=colour, linewidth=1, label=name)
+    full_height = panel.get_xaxis_transform()
+    for kind, colour in _KINDS.items():
+        own = [g for segment in segments for g in segment.gestures if g.kind == kind]
+        spans = [(g.start_s, g.end_s - g.start_s) for g in own]
+        panel.broken_barh(spans, (0, 1), alpha=0.18, lw=0, color=colour, transform=full_height)
+        detected_s = [g.detected_s for g in own]
+        panel.vlines(detected_s, 0, 1, linestyles=":", color=colour, transform=full_height)
+    face_ids = {segment.face_id for segment in segments}
+    whose = f"face {segments[0].face_id}" if len(face_ids) == 1 else f"{len(face_ids)} faces"
+    panel.set(ylabel=f"{whose}, degrees", xmargin=0)
+    if len(face_ids) > 1:
+        spacing_s, free_s = (np.nanmax(time_s) - np.nanmin(time_s)) / MAX_ID_LABELS, -np.inf
+        for segment in segments:
+            if (start_s := _start_s(segment)) >= free_s:
+                text = f"face {segment.face_id}"
+                panel.text(start_s, 0.98, text, transform=full_height, va="top", rotation=90)
+                free_s = start_s + spacing_s

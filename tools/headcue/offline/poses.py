@@ -15,7 +15,7 @@ from headcue.media.video import frame_count, read_video
 from headcue.messages.pose import Poses
 
 
-class Posed(NamedTuple):
+class PosedFrame(NamedTuple):
     file: Path
     image: Array
     camera: Camera
@@ -34,13 +34,13 @@ def create_engine(settings: Settings, tracker: bool = False) -> Engine:
     return create_pose_engine(settings.pose)
 
 
-def count_pictures(path: Path) -> int | None:
+def count_frames(path: Path) -> int | None:
     return len(photos) if (photos := photos_in(path)) else frame_count(path)
 
 
-def pose_pictures(
+def estimate_poses(
     path: Path, settings: Settings, engine: Engine, stills: bool = False
-) -> Iterator[Posed]:
+) -> Iterator[PosedFrame]:
     """With `stills`, each picture is taken as having nothing to do with the last."""
     for file, time_s, image in _pictures(path, settings.camera.fps):
         if settings.camera.mirrored:
@@ -49,7 +49,7 @@ def pose_pictures(
         faces = (
             engine.process_still(image, camera) if stills else engine.process(image, time_s, camera)
         )
-        yield Posed(file, image, camera, Poses(stamp=time_s, time_s=time_s, faces=faces))
+        yield PosedFrame(file, image, camera, Poses(stamp=time_s, time_s=time_s, faces=faces))
 
 
 def photos_in(path: Path) -> list[Path]:

@@ -23,13 +23,15 @@ FIRST_HEARTBEATS = 500
 
 
 def recorded_poses(path: Path, settings: Settings) -> Iterator[Poses]:
-    """Those that the nod service heard, unless `nod.input` is given. Failing that, the other pose
-    topic's, or else poses from the recorded pictures."""
+    """Those that the nod service subscribed to, unless `nod.input` is given.
+
+    Failing that, the other pose topic's, or else poses from the recorded pictures.
+    """
     given = "input" in settings.nod.model_fields_set
-    preferred = settings.nod.input if given else _heard_by_nod(path) or settings.nod.input
+    preferred = settings.nod.input if given else _input_of_nod(path) or settings.nod.input
     others = [] if given else [POSE_LANDMARKS.name, POSE_TRACKER.name]
     for name in dict.fromkeys([preferred, *others, CAMERA_FRAME.name]):
-        poses = _steadied(path, name, settings)
+        poses = _without_ego_motion(path, name, settings)
         if first := next(poses, None):
             yield first
             yield from poses
@@ -37,14 +39,14 @@ def recorded_poses(path: Path, settings: Settings) -> Iterator[Poses]:
     raise UserError(f"{path} holds neither {preferred} nor pictures. Record one of them.")
 
 
-def _heard_by_nod(path: Path) -> str | None:
+def _input_of_nod(path: Path) -> str | None:
     beats = itertools.islice(read_recording(path, {HEARTBEAT.name}), FIRST_HEARTBEATS)
     needs = (beat.needs for _, _, beat in beats if beat.source == "nod")
     inputs = (POSE_LANDMARKS.name, POSE_TRACKER.name)
     return next((name for names in needs for name in names if name in inputs), None)
 
 
-def _steadied(path: Path, name: str, settings: Settings) -> Iterator[Poses]:
+def _without_ego_motion(path: Path, name: str, settings: Settings) -> Iterator[Poses]:
     own_motion, engine = OwnMotion(), None
     for _, _, message in read_recording(path, {name, ROBOT_STATE.name}):
         if isinstance(message, Frame):

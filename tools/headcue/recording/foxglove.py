@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from headcue.bus.jpeg import compressed
-from headcue.errors import UserError
-from headcue.files.output import whole_file
-from headcue.formats.recording import McapWriter, is_recording, read_recording
+from headcue.files.output import OutputKind, whole_file
+from headcue.formats.recording import McapWriter, is_export, read_recording
 from headcue.messages.camera import Frame
 from headcue.messages.topics import Topic
 from headcue.messages.wire import as_map
@@ -28,10 +27,11 @@ _COMPRESSED_IMAGE = {
 }
 
 
+JSON_EXPORT = OutputKind("an export for Foxglove", is_export)
+
+
 def export_json(recording: Path, names: Container[str], path: Path) -> None:
     with whole_file(path, [recording]) as draft, draft.open("wb") as file:
-        if is_recording(path):
-            raise UserError(f"{path} is a recording. Choose another name for the export.")
         writer = McapWriter(file, "json", _describe)
         for heard_s, topic, message in read_recording(recording, names):
             fields = _image(topic, message) if isinstance(message, Frame) else as_map(message)

@@ -1,4 +1,4 @@
-"""Writing what is on the bus to a file."""
+"""Writing what is on the bus to a file, which replaces any file of that name."""
 
 import contextlib
 import threading
@@ -79,7 +79,7 @@ class Recorder:
                 if not has_message(socket):
                     break
                 parts = socket.recv_multipart()
-                with contextlib.suppress(MalformedMessageError):  # no service heard it either
+                with contextlib.suppress(MalformedMessageError):  # services drop it too
                     topic, message = decode(parts)
                     if topic in self._chosen:
                         yield topic, self._stored(topic, message, parts[1])
@@ -108,12 +108,10 @@ def _new_recording(path: Path) -> Iterator[McapWriter]:
     """Written in place, unlike other outputs, because half a recording is worth having."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
+        with path.open("wb") as file:
             writer = McapWriter(file, "msgpack", _schema)
             yield writer
             writer.finish()
-    except FileExistsError as error:
-        raise UserError(f"{error.filename} exists. Choose another name, or remove it.") from None
     except OSError as error:
         raise UserError(
             f"Cannot write {path}: {error.strerror}. What it holds so far can be read. "

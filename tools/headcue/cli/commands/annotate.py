@@ -6,7 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,17 +46,23 @@ def annotate(
     gc.set_threshold(COLLECT_EVERY)
     atexit.register(gc.freeze)
     from headcue.corpus.annotate import Corpus
+    from headcue.formats.text import format_names
 
     flags = detector_flags(detector, sensitivity, model) | {"camera.hfov_deg": hfov}
     corpus = Corpus(folder, output, settings_from(config, sets, flags))
     results = []
-    with _progress(corpus.sizes) as report:
-        for result in corpus.annotate(jobs or _cores(), scheduler, report):
+    with (
+        _progress(corpus.sizes) as report,
+        closing(corpus.annotate(jobs or _cores(), scheduler, report)) as coming,
+    ):
+        for result in coming:
             report(result.place.source, 1)
             results.append(result)
             if result.state != "up to date":
                 line = f"[{len(results)}/{corpus.count}] {_describe(result)}"
                 print(line.encode(errors="replace").decode(), flush=True)
+    if corpus.skipped:
+        print(f"Skipped, as not videos or CSV pose tables: {format_names(corpus.skipped, folder)}.")
     print(_summary(results))
     if failed := [str(result.place.source) for result in results if result.state == "failed"]:
         raise UserError(f"Not annotated: {', '.join(sorted(failed))}. Mend or remove, and rerun.")
@@ -88,24 +94,24 @@ def _cores() -> int:
 
 
 def _describe(result: "Result") -> str:
-    place, receipt = result.place, result.place.receipt()
+    place, record = result.place, result.place.record()
     if result.state == "failed":
-        return f"Failed: {result.trouble}"
-    if result.state == "corrected" or not receipt:
+        return f"Failed: {result.note}"
+    if result.state == "corrected" or not record:
         return f"Kept, as changed by somebody: {', '.join(map(str, place.corrected()))}"
-    unseen = receipt.unseen_s / receipt.seconds if receipt.seconds else 0
+    unseen = record.unseen_s / record.seconds if record.seconds else 0
     return (
-        f"{place.file('.eaf')}: nods {receipt.nods}, shakes {receipt.shakes}, "
-        f"face not visible {unseen:.0%} of {receipt.seconds:.0f} s"
-    )
+        f"{place.file('.eaf')}: nods {record.nods}, shakes {record.shakes}, "
+        f"face not visible {unseen:.0%} of {record.seconds:.0f} s"
+    ) + (f". {result.note}" if result.note else "")
 
 
 def _summary(results: list["Result"]) -> str:
     states = Counter(result.state for result in results)
     fresh = [result.place for result in results if result.state in ("annotated", "up to date")]
-    receipts = [receipt for place in fresh if (receipt := place.receipt())]
+    records = [record for place in fresh if (record := place.record())]
     files = ", ".join(f"{count} {state}" for state, count in sorted(states.items()))
     return (
-        f"Files: {files}. Minutes: {sum(r.seconds for r in receipts) / 60:.1f}. "
-        f"Nods: {sum(r.nods for r in receipts)}. Shakes: {sum(r.shakes for r in receipts)}."
+        f"Files: {files}. Minutes: {sum(r.seconds for r in records) / 60:.1f}. "
+        f"Nods: {sum(r.nods for r in records)}. Shakes: {sum(r.shakes for r in records)}."
     )

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Output, Sets, app, settings_from
+from headcue.cli.app import Config, Force, Output, Sets, app, settings_from
 
 
 class DetectorChoice(StrEnum):
@@ -40,35 +40,46 @@ def detect(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the angles, with gestures marked.")
     ] = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Find the nods and shakes in a file, and write a row for each."""
     from headcue.cli.progress import progress
-    from headcue.files.output import write_table
+    from headcue.corpus.results import is_result
+    from headcue.files.output import OutputKind, check_outputs, write_table
+    from headcue.formats.events import EVENT_TABLE
+    from headcue.formats.plot import PLOT, check_plot_name
     from headcue.messages.gesture import GESTURE_COLUMNS, GestureEnded
     from headcue.offline.gestures import detect_gestures
     from headcue.offline.inputs import read_poses
+    from headcue.offline.summary import PoseSummary
 
     flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
-    poses = progress(read_poses(source, settings), source.name)
+    check_plot_name(plot)
+    table = OutputKind(EVENT_TABLE.name, lambda p: EVENT_TABLE.recognises(p) and not is_result(p))
+    inputs = filter(None, [source, config, settings.nod.model])
+    check_outputs((output, table), (plot, PLOT), force=force, inputs=inputs)
+    summary = PoseSummary(source)
+    poses = progress(read_poses(source, settings, summary), source.name)
     if plot:
         from headcue.offline.plot import AnglePlot
 
-        picture = AnglePlot(plot)
+        picture = AnglePlot()
         poses = picture.watch(poses)
     drawn: list[GestureEnded] = []
     counts: Counter[str] = Counter()
 
-    def rows() -> Iterator[list[object]]:  # lazy, so that a bad output is refused at once
+    def rows() -> Iterator[list[object]]:
         for gesture in detect_gestures(poses, settings):
             counts[gesture.kind] += 1
             if plot:
                 drawn.append(gesture)
             yield [getattr(gesture, column) for column in GESTURE_COLUMNS]
 
-    write_table(output, GESTURE_COLUMNS, rows(), [source])
+    write_table(output, GESTURE_COLUMNS, rows())
     if plot:
-        picture.save(drawn, [source, output])
+        picture.save(plot, drawn)
+    print(summary.describe(), *summary.notes(bool(counts)), sep="\n")
     print(f"Nods: {counts['nod']}. Shakes: {counts['shake']}. Written to {output}.")

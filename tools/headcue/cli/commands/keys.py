@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headcue.cli.app import Config, Sets, app, settings_from
+from headcue.cli.app import Config, Force, Sets, app, settings_from
+from headcue.files.output import IRREPLACEABLE, check_outputs, whole_file
 
 if TYPE_CHECKING:
     from headcue.bus.keys import KeyFolder
@@ -33,12 +34,21 @@ def add(
         Path | None, typer.Option("--output", "-o", help="The key file. By default NAME.key.")
     ] = None,
     folder: Folder = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Make a key, and put it on the allow-list. A running broker accepts it at once."""
     store, key_file = _key_folder(folder, config, sets), output or Path(f"{name}.key")
-    store.add(name, listen_only, key_file)
+    # A secret key cannot be made again, so even an earlier key file takes --force.
+    inputs = [store.folder / "broker.key", *store.folder.glob("allowed/*")]
+    check_outputs((key_file, IRREPLACEABLE), force=force, inputs=inputs)
+    if key_file.exists():
+        with whole_file(key_file) as draft:
+            draft.unlink()  # the store writes new files only
+            store.add(name, listen_only, draft)
+    else:
+        store.add(name, listen_only, key_file)
     print(
         f"Wrote {key_file}, a {_access(listen_only)} key. Move it to the other machine.\n"
         f"Here, start headcue with  --set bus.keys={store.folder}\n"

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Hfov, Output, Sets, app, settings_from
-from headcue.errors import UserError
+from headcue.cli.app import Config, Force, Hfov, Output, Sets, app, settings_from
 
 
 class EngineChoice(StrEnum):
@@ -34,34 +33,37 @@ def pose(
     overlay: Annotated[
         Path | None, typer.Option(metavar="OUT.mp4", help="Write the video with mesh and axes.")
     ] = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Write each face's pose in each frame of a file."""
     from headcue.cli.progress import progress
-    from headcue.files.output import write_table
+    from headcue.files.output import OutputKind, check_outputs, read_header, write_table
+    from headcue.formats.plot import PLOT, check_plot_name
     from headcue.messages.pose import FACE_COLUMNS, Poses
-    from headcue.offline.poses import count_pictures, create_engine, photos_in, pose_pictures
+    from headcue.offline.poses import count_frames, create_engine, estimate_poses, photos_in
 
     tracker = engine == EngineChoice.TRACKER
     flags = {"pose.engine": None if tracker else engine and engine.value, "camera.hfov_deg": hfov}
     settings = settings_from(config, sets, flags)
-    if output in (plot, overlay):
-        raise UserError(f"{output} is named for two outputs. End the table's name in .csv.")
     photos = photos_in(source)
-    total = count_pictures(source)
+    columns = ("frame", "time_s", "file", *FACE_COLUMNS)
+    table = OutputKind("a table as `headcue pose` wrote it", lambda p: read_header(p) == columns)
+    check_plot_name(plot)
+    outputs = [(output, table), (plot, PLOT)]
+    if overlay:
+        from headcue.offline.overlay import OVERLAY, check_overlay_name, with_overlay
+
+        check_overlay_name(overlay)
+        outputs.append((overlay, OVERLAY))
+    check_outputs(*outputs, force=force, inputs=filter(None, [source, config, *photos]))
+    total = count_frames(source)
     chosen = create_engine(settings, tracker)
     still = stills or total == 1
-    pictures = progress(pose_pictures(source, settings, chosen, still), source.name, total)
+    pictures = progress(estimate_poses(source, settings, chosen, still), source.name, total)
     if overlay:
-        from headcue.offline.overlay import with_overlay
-
-        pictures = with_overlay(pictures, chosen, overlay, [source])
-    if plot:
-        from headcue.offline.gestures import detect_gestures
-        from headcue.offline.plot import AnglePlot
-
-        picture = AnglePlot(plot)
+        pictures = with_overlay(pictures, chosen, overlay)
     kept: list[Poses] = []
     counts = {"frames": 0, "with a face": 0}
 
@@ -75,8 +77,23 @@ def pose(
             for cells in faces or [[None] * len(FACE_COLUMNS)]:
                 yield [frame, poses.time_s, file.name, *cells]
 
-    write_table(output, ("frame", "time_s", "file", *FACE_COLUMNS), rows(), [source])
+    write_table(output, columns, rows())
     if plot:
-        gestures = list(detect_gestures(picture.watch(kept), settings))
-        picture.save(gestures, [source, output, *photos])
+        from headcue.offline.gestures import detect_gestures
+        from headcue.offline.plot import AnglePlot
+
+        picture = AnglePlot()
+        picture.save(plot, list(detect_gestures(picture.watch(kept), settings)))
+    if source.is_dir():
+        _print_skipped(source, [*photos, *filter(None, [output, plot, overlay])])
+    if not counts["with a face"]:
+        print("No face was seen in any frame. Faces may be too small or dark.")
     print(f"Frames: {counts['frames']}. With a face: {counts['with a face']}. Written to {output}.")
+
+
+def _print_skipped(folder: Path, used: list[Path]) -> None:
+    from headcue.formats.text import format_names
+
+    known = {path.resolve() for path in used}
+    if skipped := [path for path in folder.glob("[!.]*") if path.resolve() not in known]:
+        print(f"Skipped, as not images that can be read: {format_names(skipped, folder)}.")

@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Output, Sets, app, settings_from
+from headcue.cli.app import Config, Force, Output, Sets, app, settings_from
 from headcue.errors import UserError
+from headcue.files.output import IRREPLACEABLE, check_outputs
 
 Recording = Annotated[Path, typer.Argument(help="A file from `headcue record`.")]
 Topics = Annotated[
@@ -30,6 +31,7 @@ def record(
         bool, typer.Option("--lossless", help="Keep pictures exactly as they were sent.")
     ] = False,
     seconds: Annotated[float | None, typer.Option(min=0, help="Stop after this long.")] = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
@@ -38,6 +40,7 @@ def record(
     from headcue.messages.topics import FACE_POINTS, POSE_TRACKER
     from headcue.recording.recorder import PICTURES, USUAL, Recorder
 
+    check_outputs((output, IRREPLACEABLE), force=force, inputs=filter(None, [config]))
     chosen = set(USUAL)
     if topics:
         # `robot.` must not bring in pictures: that takes their full name.
@@ -54,7 +57,7 @@ def record(
         lost = f" ({recorder.lost[name]} lost on the way)" if recorder.lost[name] else ""
         print(f"{count:>8}  {name}{lost}")
     if not recorder.counts:
-        print("Nothing was heard. Check `headcue status`.", file=sys.stderr)
+        print("Nothing was received. Check `headcue status`.", file=sys.stderr)
 
 
 @app.command()
@@ -93,36 +96,45 @@ def export(
         ),
     ],
     topics: Topics = None,
+    force: Force = False,
 ) -> None:
     """Convert a recording to CSV, or to JSON-encoded MCAP."""
     from headcue.client.connection import topics_named
     from headcue.formats.recording import read_recording
     from headcue.messages.topics import GESTURE_ENDED, TOPICS
-    from headcue.recording.foxglove import export_json
-    from headcue.recording.tables import export_table
+    from headcue.recording.foxglove import JSON_EXPORT, export_json
+    from headcue.recording.tables import export_table, table_kind
 
     suffix = output.suffix.lower()
     usual = [GESTURE_ENDED.name] if suffix == ".csv" else TOPICS
     names = {topic.name for topic in topics_named(topics or usual)}
+    tables = {}
     if suffix == ".mcap":
+        check_outputs((output, JSON_EXPORT), force=force, inputs=[recording])
         export_json(recording, names, output)
     elif suffix == ".csv":
         if len(names) > 1:
             raise UserError("A CSV file holds one topic. Name one, or give -o a folder.")
-        export_table(recording, TOPICS[names.pop()], output)
+        tables = {output: TOPICS[names.pop()]}
     elif suffix[1:].isalpha() and not output.is_dir():
         raise UserError(f"Cannot export as {suffix}. Give NAME.csv, NAME.mcap or a folder.")
     else:
         present = {heard.topic.name for heard in read_recording(recording, names)}
         if not present:
             raise UserError(f"{recording} holds no such messages. Choose other topics.")
-        for name in sorted(present):
-            export_table(recording, TOPICS[name], output / f"{name}.csv")
+        tables = {output / f"{name}.csv": TOPICS[name] for name in sorted(present)}
+    kinds = [(path, table_kind(topic)) for path, topic in tables.items()]
+    check_outputs(*kinds, force=force, inputs=[recording])
+    for path, topic in tables.items():
+        export_table(recording, topic, path)
     print(f"Written to {output}.")
 
 
 def _stop_on_signals() -> threading.Event:
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Sets, app, settings_from
+from headcue.cli.app import Config, Force, Sets, app, settings_from
 from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity, detector_flags
 from headcue.errors import UserError
 
@@ -31,24 +31,27 @@ def score(
     sensitivity: Sensitivity = None,
     model: ModelFile = None,
     plot: CurveFile = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Compare gestures with labels, for each person and overall."""
     from headcue.cli.progress import progress
-    from headcue.evaluation.labelled_files import labelled_files
+    from headcue.evaluation.labelled_files import labelled_files, skipped_notes
     from headcue.evaluation.recordings import read_recording
     from headcue.evaluation.report import SENSITIVITIES, Report, add_scores, report_events
+    from headcue.files.output import check_outputs
     from headcue.formats.events import read_events
+    from headcue.formats.plot import PLOT, check_plot_name
     from headcue.nod import storage
 
     flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
-    if plot:
-        from headcue.formats.plot import check_picture_name
-
-        check_picture_name(plot)
+    check_plot_name(plot)
     files = labelled_files(source, labels)
+    inputs = [path for file in files for path in (file.path, file.label_path)]
+    check_outputs((plot, PLOT), force=force, inputs=inputs)
+    notes = skipped_notes(files, source, labels if source.is_dir() else None)
     found = [(file, events) for file in files if (events := read_events(file.path)) is not None]
     if found and (len(found) < len(files) or any(flag is not None for flag in flags.values())):
         raise UserError(
@@ -59,10 +62,14 @@ def score(
         report = report_events(found, curve=plot is not None)
     else:
         report = Report("sensitivity", SENSITIVITIES if plot else (), settings.nod.sensitivity)
-        recordings = (read_recording(f, settings) for f in progress(files, "Scoring", len(files)))
-        add_scores(report, storage.load(settings.nod), recordings)
-    print(*report.lines(), sep="\n")
+        detector_model = storage.load(settings.nod)
+        for file in progress(files, "Scoring", len(files)):
+            recording, hits_before = read_recording(file, settings), report.hits
+            add_scores(report, detector_model, [recording])
+            if doubts := recording.summary.notes(report.hits > hits_before):
+                notes.append(" ".join([f"{file.path}:", recording.summary.describe(), *doubts]))
+    print(*report.lines(), *notes, sep="\n")
     if found:
         print("Each file's length is taken to be the end of its last label or event.")
     if plot:
-        report.plot(plot, [path for file in files for path in (file.path, file.label_path)])
+        report.plot(plot)

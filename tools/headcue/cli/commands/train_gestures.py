@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Output, Sets, settings_from, train
+from headcue.cli.app import Config, Force, Output, Sets, settings_from, train
 from headcue.cli.commands.detect import DetectorOption
 from headcue.cli.commands.score import CurveFile
 from headcue.errors import UserError
@@ -37,16 +37,19 @@ def gestures(
     gyroscope: Annotated[
         Path | None, typer.Option(help="learned: ST's headphone recordings, to learn from too.")
     ] = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Fit a nod and shake detector to labelled poses."""
     from headcue.cli.progress import progress
-    from headcue.evaluation.labelled_files import labelled_files
+    from headcue.evaluation.labelled_files import labelled_files, skipped_notes
     from headcue.evaluation.plot import plot_precision_recall
     from headcue.evaluation.recordings import read_recording
-    from headcue.files.output import whole_file
-    from headcue.formats.plot import check_picture_name
+    from headcue.files.model import model_kind
+    from headcue.files.output import check_outputs, whole_file
+    from headcue.formats.plot import PLOT, check_plot_name
+    from headcue.nod.storage import FORMAT
     from headcue.nod.velocity import KINDS
     from headcue.training.gestures import recipes
 
@@ -56,12 +59,17 @@ def gestures(
     if sum(label.kind in KINDS for file in files for label in file.labels) < MIN_GESTURES:
         raise UserError(f"Fewer than {MIN_GESTURES} labels are of kind nod or shake. Label more.")
     evaluable = evaluate and len({file.person for file in files}) > 1
-    if plot:
-        check_picture_name(plot)
-        if not evaluable:
-            raise UserError("--plot draws the figures of two or more people left out. Omit it.")
-    with whole_file(output, inputs) as draft:
+    check_plot_name(plot)
+    if plot and not evaluable:
+        raise UserError("--plot draws the figures of two or more people left out. Omit it.")
+    check_outputs((output, model_kind(FORMAT)), (plot, PLOT), force=force, inputs=inputs)
+    for note in skipped_notes(files, folder, labels):
+        print(note)
+    with whole_file(output) as draft:
         recordings = [read_recording(f, settings) for f in progress(files, "Reading", len(files))]
+        for summary in (recording.summary for recording in recordings):
+            if doubts := summary.notes(found_gestures=False):
+                print(f"{summary.path}:", summary.describe(), *doubts)
         bar = partial(progress, label="Training")
         recipe: recipes.Recipe = (
             recipes.DtwRecipe(recordings, recall, bar)
@@ -79,4 +87,4 @@ def gestures(
         print(f"\n{name}, each person left out in turn:\n", *report.lines(), sep="\n")
     if plot:
         curves = {k: {name: report.curve(k) for name, report in reports.items()} for k in KINDS}
-        plot_precision_recall(plot, curves, [*inputs, output])
+        plot_precision_recall(plot, curves)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from headcue.cli.app import Config, Hfov, Output, Sets, settings_from, train
+from headcue.cli.app import Config, Force, Hfov, Output, Sets, settings_from, train
 from headcue.errors import needs_extra
 
 
@@ -20,13 +20,17 @@ def svr(
     ],
     output: Output,
     hfov: Hfov = None,
+    force: Force = False,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
     """Fit the dlib engine's regressors, from landmarks to angles."""
     from headcue.cli.progress import progress
-    from headcue.files.output import whole_file
+    from headcue.files.model import model_kind
+    from headcue.files.output import check_outputs, whole_file
+    from headcue.formats.text import format_table
     from headcue.pose.dlib_engine.landmarks import Landmarker
+    from headcue.pose.dlib_engine.svr import FORMAT
     from headcue.training.svr.datasets import list_images
     from headcue.training.svr.samples import collect
 
@@ -34,13 +38,12 @@ def svr(
         from headcue.training.svr.search import train_svr
 
     settings = settings_from(config, sets, {"camera.hfov_deg": hfov})
+    check_outputs((output, model_kind(FORMAT)), force=force, inputs=[settings.pose.dlib_predictor])
     pictures = list_images(folders, settings)
     landmarker = Landmarker(settings.pose.dlib_predictor)
-    with whole_file(output, [settings.pose.dlib_predictor]) as draft:
+    with whole_file(output) as draft:
         model, choices = train_svr(collect(progress(pictures, "Reading"), landmarker))
         model.save(draft)
-    print("| Angle | People | Samples | C | Epsilon | Error SD, people left out |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for angle, people, samples, cost, epsilon_deg, error_sd_deg in choices:
-        print(f"| {angle} | {people} | {samples} | {cost} | {epsilon_deg}° | {error_sd_deg:.1f}° |")
+    columns = ("Angle", "People", "Samples", "C", "Epsilon deg", "Error SD deg, people left out")
+    print(format_table(columns, [[*map(str, row[:-1]), f"{row[-1]:.1f}"] for row in choices]))
     print(f"Wrote {output}. Use it with the setting pose.svr_model.")
