@@ -12,11 +12,13 @@ class UserError(Exception):
 
 
 @contextmanager
-def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Around imports that only an optional extra provides. `purpose` begins the message."""
+def needs_extra(extra: str | None, purpose: str) -> Iterator[None]:
+    """Around imports that a plain install lacks. `purpose` begins the message.
+
+    `extra` is the one of headcue's that provides them, or None for a third party's plug-in.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UserError(
-            f"{purpose} needs {error.name}. Install it with: pip install 'headcue[{extra}]'"
-        ) from None
+        how = f" with: pip install 'headcue[{extra}]'" if extra else "."
+        raise UserError(f"{purpose} needs the module {error.name}. Install it{how}") from None

@@ -1,4 +1,6 @@
 import csv
+import multiprocessing
+import os
 import shutil
 import signal
 import subprocess
@@ -9,9 +11,9 @@ import pytest
 from pympi.Elan import Eaf
 
 from headcue.config.settings import load_settings
+from headcue.corpus import local
 from headcue.corpus.annotate import Corpus
 from headcue.corpus.findings import examine
-from headcue.corpus.local import _start
 from headcue.formats import elan
 from support.command import headcue, refusal, succeeds
 from support.films import GESTURES, acted_pictures, write_poses, write_video
@@ -45,13 +47,17 @@ def corpus(tmp_path):
     return write_poses(tmp_path / "in" / "p01.csv").parent
 
 
-def test_a_worker_leaves_ctrl_c_to_its_parent_from_its_first_moment(corpus):
-    workers = []
-    with _start(load_settings(), workers) as pipe:
-        psutil.Process(workers[0].pid).send_signal(signal.SIGINT)
-        pipe.send(corpus / "p01.csv")
-        assert pipe.recv().gestures
-    workers[0].join()
+def test_a_worker_leaves_ctrl_c_to_its_parent_from_its_first_moment(corpus, monkeypatch):
+    def interrupt_workers(*_):
+        for worker in multiprocessing.active_children():
+            os.kill(worker.pid, signal.SIGINT)
+            interrupted.add(worker.pid)
+
+    monkeypatch.setattr(local, "REPORT_S", 0.01)
+    paths, interrupted = [corpus / "p01.csv"] * 2, set()
+    outcomes = local.examine_here(paths, load_settings(), 1, interrupt_workers)
+    assert [len(outcome.gestures) for _, outcome in outcomes] == [2, 2]
+    assert len(interrupted) == 1
 
 
 def test_a_time_lapse_is_named_and_not_passed_as_free_of_nods(tmp_path):

@@ -158,16 +158,36 @@ def test_a_cut_file_is_named(tmp_path, name, codec, muxing, kept):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
 def test_random_damage_gives_frames_or_a_refusal(tmp_path, name):
     data = np.fromfile(write_video(tmp_path / name, numbered(10)), np.uint8)
-    rng, outcomes = np.random.default_rng(1), set()
+    rng, whole, refusals = np.random.default_rng(1), 0, []
     for _ in range(25):
         damaged = data.copy()
         damaged[rng.integers(len(data), size=8)] = rng.integers(256, size=8)
         damaged.tofile(tmp_path / name)
         try:
-            outcomes |= {picture.image.shape[2] for picture in read_video(tmp_path / name)}
+            images = [frame.image for frame in read_video(tmp_path / name)]
         except UserError as error:
-            outcomes.add(len(str(error).splitlines()))
-    assert outcomes <= {1, 3}
+            refusals.append(str(error))
+            continue
+        assert {image.shape[2] for image in images} == {3}
+        whole += len(images) == 10
+    assert whole > 0
+    assert all(name in line and "\n" not in line for line in refusals)
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.mp4"])
+@pytest.mark.parametrize("default", [0, 1])
+def test_of_two_video_streams_the_default_one_is_read(tmp_path, name, default):
+    films = [numbered(5, 48, 64), numbered(5, 96, 128)]
+    with av.open(str(tmp_path / name), "w") as container:
+        streams = [container.add_stream("libx264", 25) for _ in films]
+        streams[default].disposition = av.stream.Disposition.default
+        for stream, images in zip(streams, films, strict=True):
+            stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        for stream, images in zip(streams, films, strict=True):
+            for image in images:
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+            container.mux(stream.encode())
+    assert_shows(tmp_path / name, films[default], STEADY_S[:5])
 
 
 def test_sound_alone_is_no_video(tmp_path):

@@ -249,7 +249,7 @@ def test_a_recording_in_progress_is_read_only_as_far_as_it_had_got(tmp_path):
 
 def test_an_export_replaces_an_export_but_no_recording(session, tmp_path):
     other = write(tmp_path / "other.mcap", [(topics.GESTURE_NOD, nod(1, THEN_S))])
-    assert "is a recording" in refusal("export", session, "-o", other)
+    assert "not an export" in refusal("export", session, "-o", other)
     assert len(list(read_recording(other))) == 1
     for _ in range(2):
         succeeds("export", other, "-o", tmp_path / "foxglove.mcap")

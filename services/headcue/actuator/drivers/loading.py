@@ -6,7 +6,7 @@ from headcue.actuator.driver import Driver
 from headcue.actuator.drivers.link import Link
 from headcue.actuator.drivers.thread_link import ThreadLink
 from headcue.actuator.profile import Profile
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 
 ENTRY_POINTS = "headcue.drivers"
 
@@ -19,12 +19,7 @@ def open_link(profile: Profile) -> Link:
             f"The profile {profile.name} names the driver {profile.driver}, which is not "
             f"installed. Install it, or choose from {', '.join(sorted(installed.names))}."
         )
-    try:
+    with needs_extra("ros2" if profile.driver == "ros2" else None, f"The driver {profile.driver}"):
         create = installed[profile.driver].load()
-    except ModuleNotFoundError as error:
-        remedy = "headcue's extra ros2" if profile.driver == "ros2" else "it"
-        raise UserError(
-            f"The driver {profile.driver} needs the module {error.name}. Install {remedy}."
-        ) from None
     robot: Driver | Link = create(profile)
     return robot if isinstance(robot, Link) else ThreadLink(robot, profile)
