@@ -9,7 +9,7 @@ import pytest
 from headcue.bus.service import Now
 from headcue.config.settings import load_settings
 from headcue.errors import UserError
-from headcue.grabber import live
+from headcue.grabber import live, playback
 from headcue.grabber.live import FROZEN_S, FeedFrame, FreezeDetector, LiveSource
 from headcue.grabber.playback import Playback, steady_timeline
 from headcue.grabber.service import create
@@ -29,8 +29,28 @@ def frames(service, count):
     return found
 
 
+class Clock:
+    """Stands in for the `time` module, so that playback does not depend on the machine's load."""
+
+    now_s = 1000.0
+
+    def monotonic(self):
+        return self.now_s
+
+    time = monotonic
+
+    def sleep(self, seconds):
+        self.now_s += seconds
+
+
 @pytest.fixture
-def folder(tmp_path):
+def clock(monkeypatch):
+    monkeypatch.setattr(playback, "time", clock := Clock())
+    return clock
+
+
+@pytest.fixture
+def folder(tmp_path, clock):
     for number in (1, 2, 10):
         image = np.zeros((24, 32, 3), np.uint8)
         image[:, :16] = number
@@ -38,20 +58,19 @@ def folder(tmp_path):
     return str(tmp_path)
 
 
-def test_a_folder_is_played_in_counting_order_and_in_real_time(folder):
-    began = time.time()
+def test_a_folder_is_played_in_counting_order_and_in_real_time(folder, clock):
+    began = clock.time()
     service = grabber(source=folder, fps=2)
     played = frames(service, 10)
     assert [to_image(frame)[0, 0, 0] for frame in played] == [1, 2, 10]
     assert [frame.time_s for frame in played] == [0, 0.5, 1]
-    assert began + 0.99 < played[-1].stamp <= time.time()
+    assert [frame.stamp - began for frame in played] == pytest.approx([0, 0.5, 1])
     assert service.finished
 
 
 def test_a_loop_starts_its_times_again(folder):
     times = [frame.time_s for frame in frames(grabber(source=folder, fps=50, loop=True), 12)]
-    assert len(times) == 12
-    assert max(times) <= 0.04
+    assert times == [0, 0.02, 0.04] * 4
 
 
 def test_a_mirrored_source_is_put_right(folder):
@@ -73,12 +92,11 @@ def test_the_demo_says_that_it_is_not_the_world():
     assert (frame.origin, frame.width, frame.height, frame.hfov_deg) == ("demo", 640, 480, 70)
 
 
-def test_a_slow_reader_of_a_file_skips_to_the_present():
+def test_a_slow_reader_of_a_file_skips_to_the_present(clock):
     source = Playback(lambda: steady_timeline(lambda s: np.array(s), 100), loop=False)
     source.next_frame(1)
-    time.sleep(0.5)
-    assert source.next_frame(1).time_s >= 0.39
-    assert source.skipped >= 38
+    clock.sleep(0.505)
+    assert (source.next_frame(1).time_s, source.skipped) == (0.41, 40)
 
 
 def test_a_slow_reader_of_a_camera_gets_the_newest_frame():

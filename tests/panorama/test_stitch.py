@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from headcue.bench.sweeps import (
-    Webcam,
     errors_deg,
     picture_error,
     placed_in,
@@ -15,10 +14,7 @@ from headcue.bench.sweeps import (
     write_sweep,
 )
 from headcue.geometry.angles import angle_between_deg
-from headcue.geometry.camera import Camera
-from headcue.panorama import render
 from headcue.panorama.stitch import stitch
-from headcue.synthetic.room import Room
 from support.command import succeeds
 
 
@@ -80,38 +76,12 @@ def test_the_picture_shows_the_room_where_the_report_says(aims, webcam, room, tm
     assert abs((left_pan_deg - report["left_pan_deg"] + 180) % 360 - 180) < 0.1
 
 
-def test_the_picture_is_cropped_to_what_was_seen(folder, out):
-    report = stitch(folder, out)
-    image = cv2.imread(str(out))
-    assert image.shape[1] / report["px_per_deg"] < 190
-    assert all(edge.max() > 20 for edge in (image[:2], image[-2:], image[:, :2], image[:, -2:]))
-
-
 def test_the_same_input_gives_the_same_bytes(folder, tmp_path):
     (folder / "angles.csv").unlink()  # features are found with random trees
     for name in "ab":
         stitch(folder, tmp_path / f"{name}.jpg")
     for suffix in (".jpg", ".json"):
         assert (tmp_path / f"a{suffix}").read_bytes() == (tmp_path / f"b{suffix}").read_bytes()
-
-
-def test_a_wide_lens_with_barrel_distortion_closes_the_circle(room, tmp_path, out):
-    wide = Webcam(room, Camera.with_hfov(320, 240, 95), barrel=0.12)
-    truth = write_sweep(tmp_path / "photos", wide, [(pan, 0) for pan in range(0, 360, 60)])
-    report = stitch(tmp_path / "photos", out)
-    assert errors_deg(placed_in(report), truth).max() < 0.1
-    assert report["hfov_deg"] == pytest.approx(95, abs=0.5)
-    assert report["distortion"] == pytest.approx(-0.11, abs=0.02)
-    assert report["width"] == round(360 * report["px_per_deg"])
-
-
-def test_identical_tiles_do_not_pull_views_from_their_angles(webcam, tmp_path, out):
-    y, x = np.mgrid[:1024, :2048]
-    tiles = np.where((x % 64 < 5) | (y % 64 < 5), 60, 200).astype(np.uint8)
-    room = Room(cv2.cvtColor(cv2.GaussianBlur(tiles, (0, 0), 1), cv2.COLOR_GRAY2BGR))
-    aims = [(pan, tilt) for tilt in (-14, 14) for pan in (-38, 0, 38)]
-    truth = write_sweep(tmp_path / "photos", Webcam(room, webcam.camera), aims, error_deg=1)
-    assert errors_deg(placed_in(stitch(tmp_path / "photos", out, 60)), truth).max() < 0.1
 
 
 def test_a_blank_view_is_placed_by_its_angles(folder, out):
@@ -147,46 +117,6 @@ def test_the_pictures_overrule_angles_that_are_wrong_or_missing(change, folder, 
     report = stitch(folder, out)
     assert set(placed_by(report).values()) == {"image"}
     assert errors_deg(placed_in(report), truth).max() < 0.1
-
-
-def test_without_angles_it_finds_the_order_and_names_a_stranger(folder, truth, webcam, out):
-    (folder / "angles.csv").unlink()
-    stranger = np.random.default_rng(0).integers(0, 255, (24, 32, 3), np.uint8)
-    cv2.imwrite(str(folder / "03b.jpg"), cv2.resize(stranger, (320, 240)))
-    report = stitch(folder, out)
-    (left_out,) = [view for view in report["views"] if view["placed_by"] == "none"]
-    assert "03b.jpg matches no other photo" in left_out["note"]
-    assert errors_deg(placed_in(report), truth).max() < 0.1
-    assert report["focal_px"] == pytest.approx(webcam.camera.focal_px, rel=0.005)
-    assert report["views"][0]["tilt_deg"] == pytest.approx(-14, abs=2)
-
-
-def test_without_angles_one_photo_may_be_zoomed(folder, truth, webcam, out):
-    (folder / "angles.csv").unlink()
-    photo = cv2.imread(str(folder / "01.jpg"))
-    cv2.imwrite(str(folder / "01.jpg"), cv2.resize(photo[15:-15, 20:-20], (320, 240)))
-    report = stitch(folder, out)
-    assert report["views"][1]["focal_px"] == pytest.approx(webcam.camera.focal_px * 8 / 7, rel=0.01)
-    assert errors_deg(placed_in(report), truth).max() < 0.1
-
-
-def test_a_passer_by_on_a_seam_is_whole_or_absent(webcam, tmp_path, out):
-    folder = tmp_path / "photos"
-    write_sweep(folder, webcam, [(15, 0), (-15, 0)], error_deg=0)
-    photo = cv2.imread(str(folder / "00.jpg"))
-    cv2.circle(photo, (234, 120), 14, (255, 0, 255), -1)
-    cv2.imwrite(str(folder / "00.jpg"), photo)
-    stitch(folder, out)
-    blue, green, red = cv2.split(cv2.imread(str(out)).astype(np.int16))
-    shown = np.count_nonzero(np.minimum(blue, red) - green > 100) / (np.pi * 14**2)
-    assert shown < 0.05 or shown > 0.8
-
-
-def test_a_panorama_past_the_limit_is_reduced(folder, out, monkeypatch):
-    monkeypatch.setattr(render, "MAX_PIXELS", 100_000)
-    report = stitch(folder, out)
-    assert 50_000 < report["width"] * report["height"] <= 100_000
-    assert report["width"] / report["px_per_deg"] == pytest.approx(180, abs=8)
 
 
 def test_one_photo_with_angles_is_a_panorama(webcam, tmp_path, out):

@@ -13,8 +13,8 @@ from headcue.errors import UserError
 from headcue.files.table import Row, read_table
 from headcue.geometry.angles import robot_rotation
 from headcue.media.photos import list_photos, open_photo, read_photo
+from headcue.panorama.live.store import ANGLE_COLUMNS
 from headcue.panorama.photosphere import is_panorama
-from headcue.panorama.store import ANGLE_COLUMNS
 
 MAX_PHOTOS = 500
 MAX_PHOTO_PIXELS = 110_000_000

@@ -1,4 +1,4 @@
-"""The lens that all views share, and where each was looking."""
+"""The camera model: one lens for all views, and each view's rotation."""
 
 import math
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Lens(NamedTuple):
     camera: Camera
     distortion: float = 0.0
     mesh: Array | None = None
-    """(k, k, 2) shifts in half diagonals, spread over one photo, that make up for parallax."""
+    """(k, k, 2) a mesh warp over one photo, in half diagonals, that compensates for parallax."""
 
     @property
     def half_diagonal_px(self) -> float:
@@ -62,7 +62,7 @@ class Lens(NamedTuple):
         return np.asarray(pixels - self._shift(pixels - self._shift(pixels - self._shift(pixels))))
 
     def on_mesh(self, pixels: Array, knots: int) -> Array:
-        return np.asarray((pixels + 0.5) / self.camera[:2] * (knots - 1))
+        return np.asarray((pixels + 0.5) / (self.camera.width, self.camera.height) * (knots - 1))
 
     def margin_px(self, pixels: Array) -> Array:
         """How far inside the picture each pixel lies: negative outside."""
@@ -90,13 +90,13 @@ class Lens(NamedTuple):
 
 
 class Cameras(NamedTuple):
-    """Where a set of views were looking, and through what."""
+    """The camera parameters of a set of views."""
 
     rotations: Array
     """(n, 3, 3) camera to world."""
     lens: Lens
     zooms: Array
-    """(n,) how much each view is enlarged beside the lens: 1, unless someone zoomed."""
+    """(n,) each view's focal length relative to the lens's: 1, unless someone zoomed."""
     meshes: Array | None = None
 
     def lens_of(self, index: int) -> Lens:

@@ -7,7 +7,8 @@ from headcue.panorama.lens import Cameras
 SECTORS = 8
 MIN_OVERLAP = 0.04
 BEST_OVERLAP = 0.55
-"""More overlap gives more ties, but a shorter lever on the focal length and longer chains."""
+"""More overlap gives more correspondences, but a weaker constraint on the focal length and more
+drift."""
 
 
 def neighbours_of(index: int, cameras: Cameras) -> list[int]:
@@ -16,8 +17,8 @@ def neighbours_of(index: int, cameras: Cameras) -> list[int]:
     relative = rotations[index].T @ rotations
     near = np.flatnonzero(relative[:, 2, 2] > np.cos(2 * lens.half_diagonal_rad))
     near = near[near != index]
-    landed = lens.project(lens.rays(lens.grid(10)) @ relative[near])
-    overlap = (lens.margin_px(landed) > 0).mean(axis=1)
+    projected = lens.project(lens.rays(lens.grid(10)) @ relative[near])
+    overlap = (lens.margin_px(projected) > 0).mean(axis=1)
     near, overlap = near[overlap >= MIN_OVERLAP], overlap[overlap >= MIN_OVERLAP]
     if not len(near):
         return []

@@ -17,16 +17,16 @@ from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.panorama.folder import Photo, has_size, usual_size
 from headcue.panorama.lens import Lens
-from headcue.panorama.register import Registration, register
-from headcue.panorama.unguided import straighten
-from headcue.panorama.view import make_view
+from headcue.panorama.registration.features import compute_features
+from headcue.panorama.registration.register import Registration, register
+from headcue.panorama.registration.unguided import wave_correct
 
 FAR_OUT_DEG = 12
 """A photo that is registered further than this from its angles contradicts them."""
 MAX_RADIANS = math.tau + 0.1
 """A table whose angles all stay below this may be in radians."""
-LEVELLER_BY = 3.0
-"""How many times less the photos' down axes must vary without their EXIF orientation."""
+MIN_SPREAD_RATIO = 3.0
+"""How many times less the photos' down axes must vary when their EXIF orientation is ignored."""
 MAX_VERTICAL_SWEEP_DEG = 120
 """A vertical sweep has the geometry of a horizontal one with a stale tag. Up to this length the
 tag is believed. Longer vertical sweeps are rare, and would be smeared near the poles."""
@@ -120,7 +120,7 @@ def _register_as_stored(first: RegisteredPhotos, hfov_deg: float) -> RegisteredP
 def _register(photos: list[Photo], hfov_deg: float, *warnings: str) -> RegisteredPhotos:
     size = usual_size(photos)
     used = [photo for photo in photos if has_size(photo, size)]
-    views = [make_view(read_at_size(photo, size)) for photo in used]
+    views = [compute_features(read_at_size(photo, size)) for photo in used]
     turns = np.array([_to_usual_size(photo, size) for photo in used])
     angles = {
         index: photo.rotation @ turns[index]
@@ -132,7 +132,7 @@ def _register(photos: list[Photo], hfov_deg: float, *warnings: str) -> Registere
     if not angles and any(used[index].size != size for index in found.numbers):
         # The horizon follows from the photos' upright axes.
         turns = turns[found.numbers]
-        level = straighten(found.cameras.rotations @ turns.swapaxes(1, 2)) @ turns
+        level = wave_correct(found.cameras.rotations @ turns.swapaxes(1, 2)) @ turns
         found = found._replace(cameras=found.cameras._replace(rotations=level))
     thumbnails = [view.thumbnail for view in views]
     return RegisteredPhotos(photos, size, used, thumbnails, found, warnings)
@@ -157,7 +157,7 @@ def _level_only_as_stored(result: RegisteredPhotos) -> bool:
     if not upright:
         return False
     stored = [rotation @ _turn(result.used[n].exif_turns) for n, rotation in upright.items()]
-    return _spread(list(upright.values())) > max(LEVELLER_BY * _spread(stored), MIN_SPREAD)
+    return _spread(list(upright.values())) > max(MIN_SPREAD_RATIO * _spread(stored), MIN_SPREAD)
 
 
 def _may_be_vertical_sweep(result: RegisteredPhotos) -> bool:

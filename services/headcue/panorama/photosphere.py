@@ -6,13 +6,13 @@ from PIL import Image
 
 from headcue.files.output import OutputKind
 from headcue.media.photos import open_photo
-from headcue.panorama.sheet import Picture
+from headcue.panorama.compositing.compositor import Equirectangular
 
 QUALITY = 92
 _SOFTWARE = 'GPano:StitchingSoftware="headcue"'
 
 
-def write_photosphere(path: Path, picture: Picture, photo_count: int) -> None:
+def write_photosphere(path: Path, picture: Equirectangular, photo_count: int) -> None:
     height, width = picture.image.shape[:2]
     full_width = round(360 * picture.px_per_deg)
     left = round((180 - picture.left_pan_deg) * picture.px_per_deg)

@@ -7,10 +7,10 @@ from typing import Any
 
 from headcue.files.output import OutputKind
 from headcue.geometry.angles import robot_angles
+from headcue.panorama.compositing.compositor import Equirectangular
 from headcue.panorama.folder import has_size, other_size
 from headcue.panorama.lens import Cameras
 from headcue.panorama.orientation import FAR_OUT_DEG, RegisteredPhotos
-from headcue.panorama.sheet import Picture
 
 VERSION = 1
 _MAX_BYTES = 10_000_000
@@ -25,7 +25,9 @@ def _is_report(path: Path) -> bool:
 REPORT = OutputKind("a report from `headcue stitch`", _is_report)
 
 
-def make_report(result: RegisteredPhotos, cameras: Cameras, picture: Picture) -> dict[str, Any]:
+def make_report(
+    result: RegisteredPhotos, cameras: Cameras, picture: Equirectangular
+) -> dict[str, Any]:
     """`cameras` are those of `result`, at the photos' full size."""
     camera = cameras.lens.camera
     warnings = [*result.warnings, *([_doubt(result)] if result.registration.doubtful else [])]

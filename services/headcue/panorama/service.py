@@ -20,11 +20,11 @@ from headcue.errors import UserError
 from headcue.messages import topics
 from headcue.messages.camera import Frame
 from headcue.messages.panorama import PanoramaAnswer, PanoramaCommand, PanoramaState
-from headcue.panorama.saving import Save
-from headcue.panorama.store import Store, unused_picture
+from headcue.panorama.live.saving import Save
+from headcue.panorama.live.store import Store, unused_picture
 
 if TYPE_CHECKING:
-    from headcue.panorama.collector import Collector
+    from headcue.panorama.live.collector import Collector
 
 STATE_EVERY_S = 0.5
 PREVIEW_EVERY_S = 1.0
@@ -34,7 +34,7 @@ MAX_SAVES = 8
 """Saves run one after another, and this many may wait."""
 
 
-class _Order(NamedTuple):
+class _SaveRequest(NamedTuple):
     id: str | None
     folder: Path
     hfov_deg: float
@@ -50,7 +50,7 @@ class Panorama(Service):
         root = settings.folder or user_data_path("headcue") / "panoramas"
         self._store = Store(root.expanduser().absolute())
         self._collector: Collector | None = None
-        self._orders: deque[_Order] = deque()
+        self._requests: deque[_SaveRequest] = deque()
         self._save: Save | None = None
         self._saved: str | None = None
         self._answers: deque[PanoramaAnswer] = deque(maxlen=ANSWERS_KEPT)
@@ -69,7 +69,7 @@ class Panorama(Service):
 
     def handle(self, topic: topics.Topic[Any], message: Any) -> Iterable[Out]:
         if topic is topics.PANORAMA_COMMAND:
-            self._obey(message)
+            self._execute(message)
             return [self._state(message.stamp)]
         if not self._collecting:
             return ()
@@ -89,7 +89,7 @@ class Panorama(Service):
                 self._collect().restore_some()
             except UserError as error:
                 self._failure = str(error)
-        changed = self._follow_saves()
+        changed = self._poll_saves()
         self.trouble = self._failure
         if self._collecting:
             self.trouble = self._failure or self._collect().trouble
@@ -102,15 +102,15 @@ class Panorama(Service):
 
     def _collect(self) -> "Collector":
         if self._collector is None:
-            from headcue.panorama.collector import Collector
+            from headcue.panorama.live.collector import Collector
 
             self._collector = Collector(self._store)
         return self._collector
 
-    def _obey(self, command: PanoramaCommand) -> None:
+    def _execute(self, command: PanoramaCommand) -> None:
         try:
             if command.action == "save":
-                self._order_save(command.id)
+                self._request_save(command.id)
                 return
             self._failure = None
             if command.action == "reset":
@@ -125,18 +125,18 @@ class Panorama(Service):
         except UserError as error:
             self._answer(command.id, refusal=str(error))
 
-    def _order_save(self, command_id: str | None) -> None:
+    def _request_save(self, command_id: str | None) -> None:
         store = self._store
         if not (store.snapshots and store.folder and store.status.source):
             raise UserError(
                 "There are no snapshots to save. Run `headcue panorama start`, and look around."
             )
-        if len(self._orders) >= MAX_SAVES:
+        if len(self._requests) >= MAX_SAVES:
             raise UserError(f"{MAX_SAVES} saves are waiting already. Try again later.")
-        self._orders.append(_Order(command_id, store.folder, store.status.source.hfov_deg))
-        self._follow_saves()
+        self._requests.append(_SaveRequest(command_id, store.folder, store.status.source.hfov_deg))
+        self._poll_saves()
 
-    def _follow_saves(self) -> bool:
+    def _poll_saves(self) -> bool:
         """Whether one has ended."""
         ended = False
         if self._save:
@@ -144,15 +144,15 @@ class Panorama(Service):
                 if not self._save.done():
                     return False
                 self._saved = str(self._save.picture)
-                self._answer(self._orders[0].id, file=self._saved)
+                self._answer(self._requests[0].id, file=self._saved)
             except UserError as error:
                 self._failure = str(error)
-                self._answer(self._orders[0].id, refusal=str(error))
-            self._orders.popleft()
+                self._answer(self._requests[0].id, refusal=str(error))
+            self._requests.popleft()
             self._save, ended = None, True
-        if self._orders:
-            _, folder, hfov_deg = self._orders[0]
-            self._save = Save(folder, unused_picture(folder), hfov_deg)
+        if self._requests:
+            request = self._requests[0]
+            self._save = Save(request.folder, unused_picture(request.folder), request.hfov_deg)
         return ended
 
     def _answer(self, command_id: str | None, **fields: str) -> None:
@@ -183,7 +183,7 @@ class Panorama(Service):
             coverage=store.status.coverage,
             folder=str(store.folder) if store.snapshots else None,
             delay_s=store.status.delay_s,
-            saving=bool(self._orders),
+            saving=bool(self._requests),
             saved=self._saved,
             answers=list(self._answers),
             **self._preview_place,

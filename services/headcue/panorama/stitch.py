@@ -10,10 +10,10 @@ import cv2
 from headcue.errors import UserError
 from headcue.files.output import check_outputs, whole_file
 from headcue.messages.camera import DEFAULT_HFOV_DEG
+from headcue.panorama.compositing.compose import InputImage, compose
 from headcue.panorama.folder import has_size, other_size, read_folder
 from headcue.panorama.orientation import read_at_size, register_photos
 from headcue.panorama.photosphere import PANORAMA, write_photosphere
-from headcue.panorama.render import Source, render
 from headcue.panorama.report import REPORT, make_report
 
 
@@ -51,14 +51,14 @@ def stitch(
         )
     cameras = found.cameras._replace(lens=found.cameras.lens.resized(*size))
     sources = [
-        Source(
+        InputImage(
             partial(read_at_size, result.used[index], size),
             result.thumbnails[index],
-            second_rate=result.used[index].blurred or index not in found.by_image,
+            low_priority=result.used[index].blurred or index not in found.by_image,
         )
         for index in found.numbers
     ]
-    picture = render(sources, cameras)
+    picture = compose(sources, cameras)
     report = make_report(result, cameras, picture)
     with whole_file(report_path) as report_draft, whole_file(output) as picture_draft:
         write_photosphere(picture_draft, picture, len(sources))

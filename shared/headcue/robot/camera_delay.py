@@ -1,9 +1,12 @@
-"""How late a head camera's pictures are against the joints, learned from the face in them.
+"""Estimating how late a head camera's frames are relative to the joint readings.
 
-When the head turns, a face's bearing in the picture turns the other way. Each candidate delay is
-scored by the motion of that bearing which it leaves unexplained. A person's own nod hardly shifts
-their bearing, so it does not mislead this as it would a fit to their pitch.
+The camera's rotation between two frames is measured in the images, and compared with the joints'
+rotation under each candidate delay. `DelayEstimator` accumulates those comparisons. `CameraDelay`
+measures the rotation from a face's bearing, and the live panorama from registered snapshots.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +15,14 @@ from headcue.robot.joints import JointHistory, Joints
 
 SHIFTS_S = np.arange(-0.06, 0.3, 0.002)
 """The candidates, added to the delay that the profile states."""
-PRIOR_DEG2_PER_S2 = 0.2
-"""Settles ties in favour of the stated delay. More ignores noise, and learns later."""
+PRIOR_SIGMA_S = math.sqrt(2.5)
+"""A weak prior for the stated delay. Narrower ignores more noise, and learns later."""
 MEMORY = 0.995
-"""The weight kept for each frame in which the robot moves: about ten nods are remembered."""
+"""The forgetting factor per frame in which the robot moves: about ten nods are remembered."""
 MOVING_DEG = 0.5
 MAX_FRAME_GAP_S = 0.25
-MAX_MISFIT_DEG2 = 25.0
-"""Bounds what one wild pose can add."""
+MAX_ERROR_DEG2 = 25.0
+"""Bounds what one outlying pose can add."""
 FIXED_SHARE, FIXED_EVIDENCE_DEG2 = 0.25, 0.5
 """The camera is not in the head after all if no motion at all explains the bearings this much
 better than the best delay does, and that delay leaves this much unexplained."""
@@ -29,47 +32,89 @@ WIDE_GAIN = 0.85
 that turns by more than they do may only show a camera ahead of the neck, and is left alone."""
 
 
+class DelayEstimator:
+    """A posterior over candidate delays, with a Gaussian prior and exponential forgetting."""
+
+    def __init__(self, candidates_s: Array, mean_s: float, sigma_s: float, memory: float = 1.0):
+        self._candidates_s, self._memory = candidates_s, memory
+        self._prior_costs = ((candidates_s - mean_s) / sigma_s) ** 2 / 2
+        self.costs: Array = np.zeros_like(candidates_s)
+        """Each candidate's accumulated negative log-likelihood."""
+        self.best = int(self._prior_costs.argmin())
+        """The index of the most probable candidate."""
+        self.best_s = self.mean_s = mean_s
+        self.sigma_s = sigma_s
+
+    def update(self, costs: Array) -> None:
+        """`costs` is one measurement's negative log-likelihood for each candidate."""
+        self.costs = self._memory * self.costs + costs
+        total, candidates_s = self.costs + self._prior_costs, self._candidates_s
+        self.best = int(total.argmin())
+        self.best_s = float(candidates_s[self.best])
+        posterior = np.exp(total[self.best] - total)
+        self.mean_s = float(np.average(candidates_s, weights=posterior))
+        self.sigma_s = math.sqrt(np.average((candidates_s - self.mean_s) ** 2, weights=posterior))
+
+
+class _Observation(NamedTuple):
+    stamp: float
+    face_id: int
+    bearing: Joints
+
+
 class CameraDelay:
+    """The delay, from a face whose bearing in the image moves against the head's rotation.
+
+    A person's own nod hardly shifts their bearing, so it does not bias this as it would a fit to
+    their pitch.
+    """
+
     def __init__(self) -> None:
-        self.shift_s = 0.0
+        self._estimator = DelayEstimator(SHIFTS_S, 0.0, PRIOR_SIGMA_S, MEMORY)
         self.camera_moves = True
         self.gain = 1.0
         """The share of the joints' turn that shows in the poses."""
         self._turns_deg2: Array = np.zeros_like(SHIFTS_S)
-        self._misfits_deg2: Array = np.zeros_like(SHIFTS_S)
-        self._fixed_misfit_deg2 = 0.0
-        self._last: tuple[float, int, Joints] | None = None
+        self._fixed_error_deg2 = 0.0
+        self._last: _Observation | None = None
+
+    @property
+    def shift_s(self) -> float:
+        """The delay beyond the stated one."""
+        return self._estimator.best_s
 
     def learn(self, history: JointHistory, stamp: float, face_id: int, bearing: Joints) -> None:
         """`stamp` already has the stated delay taken off."""
-        last, self._last = self._last, (stamp, face_id, bearing)
-        if last is None or last[1] != face_id or not 0 < stamp - last[0] < MAX_FRAME_GAP_S:
+        last, self._last = self._last, _Observation(stamp, face_id, bearing)
+        if last is None or last.face_id != face_id or not 0 < stamp - last.stamp < MAX_FRAME_GAP_S:
             return
-        if bearing == last[2]:
+        if bearing == last.bearing:
             return  # an engine that reports no position, or a repeated picture
-        stamps, joints = history.since(last[0] - SHIFTS_S[-1])
+        stamps, joints = history.since(last.stamp - SHIFTS_S[-1])
         if len(stamps) < 2 or np.ptp(joints, axis=0).max() < MOVING_DEG:
             return
-        seen = np.subtract(bearing, last[2])
-        times = np.array([[last[0]], [stamp]]) - SHIFTS_S
-        turns = [np.diff(_extended(times, stamps, angles), axis=0)[0] for angles in joints.T]
-        misfits = np.square(np.transpose(turns) + seen).sum(axis=1)
-        if misfits.min() > MAX_MISFIT_DEG2 and seen @ seen > MAX_MISFIT_DEG2:
+        seen = np.subtract(bearing, last.bearing)
+        times = np.array([[last.stamp], [stamp]]) - SHIFTS_S
+        turns = [np.diff(_extrapolated(times, stamps, angles), axis=0)[0] for angles in joints.T]
+        errors_deg2 = np.square(np.transpose(turns) + seen).sum(axis=1)
+        if errors_deg2.min() > MAX_ERROR_DEG2 and seen @ seen > MAX_ERROR_DEG2:
             return
-        self._misfits_deg2 = MEMORY * self._misfits_deg2 + misfits
-        self._fixed_misfit_deg2 = MEMORY * self._fixed_misfit_deg2 + float(seen @ seen)
-        best = np.argmin(self._misfits_deg2 + PRIOR_DEG2_PER_S2 * SHIFTS_S**2)
-        self.shift_s, misfit = float(SHIFTS_S[best]), float(self._misfits_deg2[best])
-        fixed = misfit > FIXED_EVIDENCE_DEG2 and self._fixed_misfit_deg2 < FIXED_SHARE * misfit
+        self._estimator.update(errors_deg2)
+        self._fixed_error_deg2 = MEMORY * self._fixed_error_deg2 + float(seen @ seen)
+        best = self._estimator.best
+        error_deg2 = float(self._estimator.costs[best])
+        fixed = (
+            error_deg2 > FIXED_EVIDENCE_DEG2 and self._fixed_error_deg2 < FIXED_SHARE * error_deg2
+        )
         self.camera_moves = not fixed
         self._turns_deg2 = MEMORY * self._turns_deg2 + np.square(turns).sum(axis=0)
         turns_deg2 = float(self._turns_deg2[best])
-        shared_deg2 = (turns_deg2 + self._fixed_misfit_deg2 - misfit) / 2  # -Σ turn · seen
+        shared_deg2 = (turns_deg2 + self._fixed_error_deg2 - error_deg2) / 2  # -Σ turn · seen
         gain = (shared_deg2 + GAIN_PRIOR_DEG2) / (turns_deg2 + GAIN_PRIOR_DEG2)
         self.gain = max(gain, 0.0) if gain < WIDE_GAIN else 1.0
 
 
-def _extended(times: Array, stamps: Array, angles: Array) -> Array:
+def _extrapolated(times: Array, stamps: Array, angles: Array) -> Array:
     """Interpolated, and carried on in a straight line past the newest sample."""
     speed = (angles[-1] - angles[-2]) / (stamps[-1] - stamps[-2])
     return np.asarray(np.interp(times, stamps, angles) + speed * np.maximum(times - stamps[-1], 0))

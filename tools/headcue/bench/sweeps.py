@@ -14,7 +14,7 @@ from headcue.files.output import write_table
 from headcue.files.table import read_table
 from headcue.geometry.angles import angle_between_deg, nearest_rotation, robot_rotation
 from headcue.geometry.camera import Camera
-from headcue.panorama.store import ANGLE_COLUMNS, ANGLES_FILE
+from headcue.panorama.live.store import ANGLE_COLUMNS, ANGLES_FILE
 from headcue.synthetic.room import Room
 
 

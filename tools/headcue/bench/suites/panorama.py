@@ -18,8 +18,8 @@ from headcue.bench.sweeps import Webcam, errors_deg, placed_in, read_rotations, 
 from headcue.errors import UserError
 from headcue.geometry.camera import Camera
 from headcue.messages.camera import Frame
-from headcue.panorama.collector import Collector
-from headcue.panorama.store import Store
+from headcue.panorama.live.collector import Collector
+from headcue.panorama.live.store import Store
 from headcue.synthetic.room import Room
 
 VGA = Camera.with_hfov(640, 480, 60)

@@ -1,0 +1,1 @@
+"""Compositing: exposure compensation, seam finding and blending."""

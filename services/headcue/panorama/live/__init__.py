@@ -1,0 +1,1 @@
+"""The live panorama: choosing, registering and storing a robot's snapshots."""

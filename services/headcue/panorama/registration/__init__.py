@@ -1,0 +1,1 @@
+"""Registration: estimating the lens and each photo's rotation."""
