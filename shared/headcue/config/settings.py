@@ -5,11 +5,18 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from headcue.config.actuator import ActuatorSettings
 from headcue.config.bus import BusSettings
@@ -24,7 +31,9 @@ from headcue.errors import UserError
 PREFIX = "HEADCUE_"
 FILE_VARIABLE = "HEADCUE_CONFIG"
 MAX_FILE_CHARACTERS = 100_000
-MAX_DEPTH = 8
+
+_file: ContextVar[Path | None] = ContextVar("file", default=None)
+"""The file of the `load_settings` call under way. pydantic-settings has no argument for it."""
 
 
 class Settings(BaseSettings):
@@ -41,6 +50,22 @@ class Settings(BaseSettings):
     actuator: ActuatorSettings = ActuatorSettings()
     panorama: PanoramaSettings = PanoramaSettings()
     gateway: GatewaySettings = GatewaySettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Highest priority first.
+
+        The library's TOML source would skip a missing file or a pipe, and refuse a byte order mark.
+        """
+        in_file = _lower_keys(_read_file(file)) if (file := _file.get()) else {}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, in_file)
 
     def environment(self) -> dict[str, str]:
         """This process's variables, changed so that a child gets exactly these settings."""
@@ -65,29 +90,36 @@ def load_settings(file: Path | None = None, flags: Mapping[str, object] | None =
     """`flags` are keyed `section.key`; one that is None was not given."""
     if file is None and os.environ.get(FILE_VARIABLE):
         file = Path(os.environ[FILE_VARIABLE])
-    values: dict[str, Any] = {}
-    _merge(values, _read_file(file) if file else {})
-    _merge(values, _read_variables())
-    for name, value in (flags or {}).items():
-        section, _, key = name.partition(".")
-        if not key:
+    _check_variable_names()
+    token = _file.set(file)
+    try:
+        return Settings(**_by_section(flags or {}))
+    except SettingsError as error:
+        raise UserError(f"Bad variable: {error}. Spell it {PREFIX}SECTION__KEY.") from None
+    except ValidationError as error:
+        raise _explain(error) from None
+    finally:
+        _file.reset(token)
+
+
+def _by_section(flags: Mapping[str, object]) -> dict[str, Any]:
+    sections: dict[str, Any] = {}
+    for name, value in flags.items():
+        section, _, key = name.lower().partition(".")
+        if not key or section not in Settings.model_fields:
             raise _unknown(name)
         if value is not None:
-            _merge(values, {section: {key: value}})
-    for section in values.keys() - Settings.model_fields.keys():
-        inner = values[section]
-        raise _unknown(
-            f"{section}.{min(inner, default='')}" if isinstance(inner, dict) else section
-        )
-    try:
-        return Settings(**values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(map(str, first["loc"]))
-        if first["type"] == "extra_forbidden":
-            raise _unknown(name) from None
-        given = repr(first["input"])[:60]
-        raise UserError(f"The setting {name} cannot be {given}. {first['msg']}.") from None
+            sections.setdefault(section, {})[key] = value
+    return sections
+
+
+def _explain(error: ValidationError) -> UserError:
+    first = error.errors()[0]
+    name, given = ".".join(map(str, first["loc"])), first["input"]
+    if first["type"] != "extra_forbidden":
+        return UserError(f"The setting {name} cannot be {repr(given)[:60]}. {first['msg']}.")
+    is_section = len(first["loc"]) == 1 and isinstance(given, dict)
+    return _unknown(f"{name}.{min(given, default='')}" if is_section else name)
 
 
 def _is_ours(variable: str) -> bool:
@@ -119,30 +151,23 @@ def _read_file(file: Path) -> dict[str, Any]:
         ) from None
 
 
-def _read_variables() -> dict[str, Any]:
+def _check_variable_names() -> None:
     # pydantic-settings passes over a variable whose section it does not know.
     for variable in filter(_is_ours, os.environ):
         name = variable[len(PREFIX) :].lower().replace("__", ".")
         if variable != FILE_VARIABLE and name.partition(".")[0] not in Settings.model_fields:
             spelt = PREFIX + _nearest(name).upper().replace(".", "__")
             raise UserError(f"There is no setting {variable}. Did you mean {spelt}?")
-    try:
-        return EnvSettingsSource(Settings)()
-    except SettingsError as error:
-        raise UserError(f"Bad variable: {error}. Spell it {PREFIX}SECTION__KEY.") from None
 
 
-def _merge(values: dict[str, Any], newer: Mapping[str, Any], depth: int = 0) -> None:
-    for key, value in newer.items():
-        key = key.lower()
-        if (
-            depth < MAX_DEPTH
-            and isinstance(value, dict)
-            and isinstance(values.setdefault(key, {}), dict)
-        ):
-            _merge(values[key], value, depth + 1)
-        else:
-            values[key] = value
+def _lower_keys(values: dict[str, Any]) -> dict[str, Any]:
+    """The names of sections and of their keys may be written in any case."""
+    lowered: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, dict) and isinstance(earlier := lowered.get(name.lower(), {}), dict):
+            value = earlier | {key.lower(): item for key, item in value.items()}
+        lowered[name.lower()] = value
+    return lowered
 
 
 def _nearest(name: str) -> str:
