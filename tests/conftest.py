@@ -1,8 +1,10 @@
+import contextlib
 import os
 
 import pytest
 from hypothesis import settings
 
+from support.actor import Actor
 from support.needs import REFERENCE, need
 from support.stack import Stack
 
@@ -23,6 +25,13 @@ def data():
 def stack(tmp_path):
     with Stack(tmp_path) as stack:
         yield stack
+
+
+@pytest.fixture
+def lone_actor(stack):
+    """On a bus with no gateway."""
+    stack.serve("broker", wait=False)
+    return stack.enter_context(contextlib.closing(Actor(stack.bus)))
 
 
 @pytest.fixture(autouse=True)

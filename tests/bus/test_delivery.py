@@ -16,7 +16,7 @@ from headcue.messages.gesture import Recap
 from headcue.messages.topics import GESTURE_NOD, RECAP
 from headcue.messages.wire import encode
 from support import senders
-from support.stack import PATIENCE_S, await_subscriber, first, wait_until
+from support.stack import PATIENCE_S, await_subscriber, first
 
 
 def ids(client, count):
@@ -143,17 +143,16 @@ def test_a_gap_that_no_recap_fills_is_reported(stack):
     assert client.missed == 3
 
 
-def test_the_sender_of_an_oversized_message_deafens_no_subscriber(stack):
+def test_the_sender_of_an_oversized_message_stops_no_subscriber(stack):
     stack.serve("broker")
     client, sender = stack.client(), stack.socket(zmq.XPUB)
     await_subscriber(sender, "gesture.nod")
-    sender.send_multipart([b"gesture.nod", bytes(2**21)])
-
-    def heard_again():
-        sender.send_multipart(encode(GESTURE_NOD, senders.nod(7)))
-        return client.receive(0.1)
-
-    assert wait_until(heard_again).message.id == 7
+    with sender.get_monitor_socket(zmq.EVENT_DISCONNECTED) as disconnections:
+        sender.send_multipart([b"gesture.nod", bytes(2**21)])
+        assert disconnections.poll(1000 * PATIENCE_S)
+        sender.disable_monitor()
+    sender.send_multipart(encode(GESTURE_NOD, senders.nod(7)))
+    assert first(client).message.id == 7
 
 
 def test_the_client_imports_only_pyzmq_msgpack_and_pydantic():

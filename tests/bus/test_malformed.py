@@ -143,9 +143,9 @@ def test_no_message_stops_a_service(stack):
     for step in range(2000 * ROUNDS):
         for name, fields in samples(step / 30).items():
             good = [name.encode(), msgpack.packb(fields)]
-            spoilt = rng.random() < (0.3 if step % 200 < 100 else 0.03)
+            corrupt = rng.random() < (0.3 if step % 200 < 100 else 0.03)
             senders[TOPICS[name].lane].send_multipart(
-                damaged(name, fields, rng) if spoilt else good
+                damaged(name, fields, rng) if corrupt else good
             )
         client.receive(0)
         time.sleep(0.004)  # a pace at which the frames are looked at

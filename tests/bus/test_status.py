@@ -40,7 +40,7 @@ def test_status_names_the_starved_stage_and_the_health_file_follows_the_data(sta
     health_file = stack.folder / "flowing"
     stack.serve("broker")
     stack.serve("nod", "--health-file", health_file)
-    status = wait_until(lambda: (r := headcue("status", env=stack.env)).stdout.count("nod") and r)
+    status = headcue("status", env=stack.env)
     assert "nod is starved: it gets no pose.landmarks, as pose is not running." in status.stdout
     assert status.returncode == 1
     assert not health_file.exists()

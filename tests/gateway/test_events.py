@@ -139,16 +139,16 @@ def test_a_bad_request_is_told_what_is_wrong(site, path, status, words):
     assert words in response.json()["detail"]
 
 
-def test_pictures_and_scores_are_heard_only_while_they_are_wanted(site, actor):
+def test_pictures_and_scores_are_subscribed_to_only_while_they_are_wanted(site, actor):
     costly = (topics.CAMERA_FRAME, topics.DETECTOR_SCORES, topics.POSE_LANDMARKS)
     assert not any(map(actor.is_wanted, costly[:2]))
     red = np.full((1080, 1920, 3), (0, 0, 255), np.uint8)
     with site.events("topics=detector"), ThreadPoolExecutor() as pool:
-        asking = pool.submit(wait_until, lambda: _picture(site))
+        asking = pool.submit(_picture, site)
         actor.wait_for_listener(*costly[:2])
         while not asking.done():
             actor.send(costly[0], to_frame(red, stamp=time.time(), time_s=0, hfov_deg=65))
-            time.sleep(0.1)
+            time.sleep(0.1)  # the frame rate
     assert asking.result().size == (960, 540)
     assert asking.result().getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=3)
     wait_until(lambda: not any(map(actor.is_wanted, costly)))
@@ -156,7 +156,7 @@ def test_pictures_and_scores_are_heard_only_while_they_are_wanted(site, actor):
 
 def _picture(site):
     response = site.http.get("/pictures/camera.frame")
-    return response.is_success and Image.open(io.BytesIO(response.content))
+    return Image.open(io.BytesIO(response.raise_for_status().content))
 
 
 def test_a_stalled_client_delays_nobody_and_later_catches_up(site):

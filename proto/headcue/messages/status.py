@@ -16,7 +16,7 @@ class Flow(Record):
     idle_s: float | None = None
     """Time since the last message. Absent before the first."""
     age_ms: float | None = None
-    """Mean time from `stamp` to the message's passing here, lately."""
+    """Recent mean time from `stamp` until the message was sent or received here."""
     dropped: Whole = 0
     """Messages that were lost on the way, or skipped for a newer one."""
     run: str | None = None
@@ -60,7 +60,7 @@ class Heartbeat(Message):
     malformed: Whole = 0
     """Messages that it refused."""
     detector: LastHeard | None = None
-    """From the broker: the gesture detector, unless it is one that sends no heartbeat."""
+    """From the broker and the gateway: the gesture detector, if it sends heartbeats or recaps."""
 
     def silent_needs(self) -> list[str]:
         return [name for name in self.needs if name not in self.inputs or self.inputs[name].silent]

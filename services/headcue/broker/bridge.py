@@ -22,7 +22,7 @@ _PICTURE_TOPICS = {name.encode() for name, topic in TOPICS.items() if topic.mode
 
 
 @dataclass
-class _Door:
+class _AllowList:
     """Answers the authenticator for one domain, and remembers whom it let in."""
 
     keys: KeyFolder
@@ -39,19 +39,19 @@ class _Door:
         }
 
     def callback(self, domain: str, key: bytes) -> bool:
-        if welcome := key in self.allowed():
+        if accepted := key in self.allowed():
             self.admitted = self.admitted | {key}  # another thread reads it
-        return welcome
+        return accepted
 
 
 class Bridge:
     def __init__(self, bus: BusSettings, keys: KeyFolder):
         secret = keys.broker_key().secret_key.encode()
         self._context: Context = zmq.Context()
-        self._doors = [_Door(keys, LISTEN), _Door(keys, FULL)]
+        self._allow_lists = [_AllowList(keys, LISTEN), _AllowList(keys, FULL)]
         self._authenticator = ThreadAuthenticator(self._context)
-        for door in self._doors:
-            self._authenticator.configure_curve_callback(door.domain, door)
+        for allow_list in self._allow_lists:
+            self._authenticator.configure_curve_callback(allow_list.domain, allow_list)
         self._authenticator.start()
         for lane in MAX_MESSAGE_BYTES:
             senders, subscribers = sockets = lane_sockets(self._context, lane)
@@ -66,7 +66,9 @@ class Bridge:
             forward(local, subscribers, _send_out)
 
     def admitted_a_revoked_key(self) -> bool:
-        return any(not door.admitted <= door.allowed() for door in self._doors)
+        return any(
+            not allow_list.admitted <= allow_list.allowed() for allow_list in self._allow_lists
+        )
 
     def close(self) -> None:
         self._authenticator.stop()

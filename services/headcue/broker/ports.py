@@ -12,7 +12,8 @@ from headcue.messages.camera import MAX_SIDE_PX
 from headcue.messages.topics import Lane
 
 MAX_MESSAGE_BYTES: dict[Lane, int] = {"events": 2**20, "frames": 3 * MAX_SIDE_PX**2 + 2**12}
-"""The sender of a larger message is disconnected. Set on a subscriber, this would deafen it."""
+"""The sender of a larger message is disconnected. A subscriber with this limit would stop
+receiving for good."""
 MAX_SUBSCRIPTION_BYTES = 2**12
 
 

@@ -20,7 +20,7 @@ from headcue.gateway.command_routes import add_command_routes
 from headcue.gateway.commands import Commands, explain
 from headcue.gateway.guard import STATIC
 from headcue.gateway.hub import Hub
-from headcue.gateway.messages import FaceEvent, Gap, HealthReport, Past, RefusedError, Sight
+from headcue.gateway.messages import FaceEvent, Gap, HealthReport, InView, Past, RefusedError
 from headcue.gateway.pictures import Pictures
 from headcue.messages.base import Record
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
@@ -169,9 +169,9 @@ def _add_queries(app: FastAPI, hub: Hub) -> None:
         return await queries.past(hub, since, kind, face_id)
 
     @app.get("/faces", response_model_exclude_none=True)
-    async def faces() -> Sight:
+    async def faces() -> InView:
         """Who is in view now."""
-        return await queries.sight(hub)
+        return await queries.in_view(hub)
 
     @app.get("/answer", response_model_exclude_none=True)
     async def answer(

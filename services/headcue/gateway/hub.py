@@ -27,7 +27,7 @@ from headcue.gateway.presence import Change, Presence
 from headcue.messages.gesture import Gesture, Recap
 from headcue.messages.topics import GESTURE_NOD, GESTURES, HEARTBEAT, RECAP
 
-WATCH_S = 0.5
+POLL_S = 0.5
 """Between checks of whether the poses have stopped, and between health reports."""
 MAX_BEATS = 400
 """Heartbeats read at a time, so that a flood of them cannot hold up a gesture for long."""
@@ -52,7 +52,7 @@ class Hub:
         self._beats = Client(HEARTBEAT, settings.bus)
         self._demand = Demand(tasks, self._relay)
         tasks.create_task(self._receive_gestures())
-        tasks.create_task(self._watch())
+        tasks.create_task(self._poll())
 
     def topics_named(self, names: str | None) -> Set[str]:
         """`names` has commas between them. As on the bus, a name may be just a beginning."""
@@ -76,7 +76,9 @@ class Hub:
             wanted.add(self.settings.gateway.input)
         with self.journal.listen(topics, last_id) as listener, self._demand.wanting(wanted):
             if FACE_FOUND in topics and not last_id:
-                listener.greeting = [self.journal.sign(*found) for found in self.presence.found]
+                listener.initial_items = [
+                    self.journal.with_envelope(*found) for found in self.presence.found
+                ]
             yield listener
 
     @contextlib.contextmanager
@@ -106,7 +108,7 @@ class Hub:
             clients=self._clients,
             poses=self.settings.gateway.input,
         )
-        self.journal.sign(HEALTH, report)
+        self.journal.with_envelope(HEALTH, report)
         return report
 
     async def _receive_gestures(self) -> None:
@@ -119,13 +121,13 @@ class Hub:
     def _note(self, event: Event) -> None:
         journal, message = self.journal, event.message
         if isinstance(message, Gesture):
-            inherited = event.recovered and message.stamp < self.started
+            before_start = event.recovered and message.stamp < self.started
             if event.missed:
-                journal.doubtful_until = max(journal.doubtful_until, message.stamp)
+                journal.incomplete_until = max(journal.incomplete_until, message.stamp)
                 gap = journal.gap("the bus was down for too long", event.missed)
-                gap.inherited = inherited
+                gap.before_start = before_start
                 journal.record(gap)
-            journal.record(Item(event.topic, message, None, event.recovered, inherited))
+            journal.record(Item(event.topic, message, None, event.recovered, before_start))
             return
         if event.topic == self.settings.gateway.input:
             self._announce(self.presence.add(message, time.monotonic()))
@@ -133,12 +135,12 @@ class Hub:
 
     def _announce(self, changes: list[Change]) -> None:
         for topic, event in changes:
-            self.journal.record(self.journal.sign(topic, event))
+            self.journal.record(self.journal.with_envelope(topic, event))
 
-    async def _watch(self) -> None:
+    async def _poll(self) -> None:
         with self._beats:
             while True:
-                await asyncio.sleep(WATCH_S)
+                await asyncio.sleep(POLL_S)
                 self._read_beats()
                 rivals = self._gestures.rivals
                 self.trouble = two_senders(GESTURE_NOD.name, rivals) if rivals else None
@@ -154,7 +156,7 @@ class Hub:
     async def _relay(self, topic: str) -> None:
         while topic == HEALTH:
             self.journal.stream(Item(HEALTH, self.health()))
-            await asyncio.sleep(WATCH_S)
+            await asyncio.sleep(POLL_S)
         try:
             async with AsyncClient(topic, self.settings.bus) as client:
                 async for event in client:

@@ -1,4 +1,4 @@
-"""The recent events, and each listener's place in them.
+"""The recent events, and each listener's position in them.
 
 A listener is only a position in the one shared list, so a stalled one costs nothing and delays
 nobody. An event's id is such a position. It also names the detector's last gesture, which still
@@ -37,7 +37,7 @@ class Item:
     message: Message
     id: str | None = None
     recovered: bool = False
-    inherited: bool = False
+    before_start: bool = False
     """It happened before this gateway started."""
     noted_s: float = field(default_factory=time.monotonic)
 
@@ -59,30 +59,30 @@ class Journal:
         self.events: deque[Item] = deque(maxlen=KEPT_EVENTS)
         self.count = 0
         self.closed = False
-        self.doubtful_until = -math.inf
+        self.incomplete_until = -math.inf
         """Events up to this stamp may be missing."""
-        self._mark = (0, 0)
+        self._last_gesture = (0, 0)
         self._listeners: set[Listener] = set()
         self._seqs: Counter[str] = Counter()
 
     @property
     def last_id(self) -> str:
-        return f"{self.run}-{self.count}-{self._mark[0]}-{self._mark[1]}"
+        return f"{self.run}-{self.count}-{self._last_gesture[0]}-{self._last_gesture[1]}"
 
-    def sign(self, topic: str, message: Message) -> Item:
+    def with_envelope(self, topic: str, message: Message) -> Item:
         """Fill in the envelope of one of the gateway's own messages."""
         message.source, message.run, message.seq = "gateway", self.run, self._seqs[topic]
         self._seqs[topic] += 1
         return Item(topic, message)
 
     def gap(self, reason: str, missed: int | None = None) -> Item:
-        return self.sign(GAP, Gap(stamp=time.time(), reason=reason, missed=missed))
+        return self.with_envelope(GAP, Gap(stamp=time.time(), reason=reason, missed=missed))
 
     def record(self, item: Item) -> None:
         if len(self.events) == KEPT_EVENTS:
-            self.doubtful_until = max(self.doubtful_until, self.events[0].message.stamp)
+            self.incomplete_until = max(self.incomplete_until, self.events[0].message.stamp)
         self.count += 1
-        self._mark = _mark(item.message) or self._mark
+        self._last_gesture = _gesture_position(item.message) or self._last_gesture
         item.id = self.last_id
         self.events.append(item)
         for listener in self._listeners:
@@ -113,19 +113,19 @@ class Listener:
     def __init__(self, journal: Journal, topics: Set[str], last_id: str | None):
         self.topics = {*topics, GAP} if topics & EVENTS else topics
         self.streamed: deque[Item] = deque(maxlen=KEPT_STREAMED)
-        self.greeting: list[Item] = []
+        self.initial_items: list[Item] = []
         self.woken = asyncio.Event()
         self.first_id = last_id or journal.last_id
         self._journal = journal
-        self._place = journal.count
-        self._had: tuple[int, int] | None = None
+        self._position = journal.count
+        self._resumed_after: tuple[int, int] | None = None
         self._restarted = False
         if last_id:
             if not (parts := _ID.fullmatch(last_id)):
                 raise RefusedError(400, "That is no event id of headcue's. Send one unchanged.")
             self._restarted = parts[1] != journal.run
-            self._place = 0 if self._restarted else min(int(parts[2]), journal.count)
-            self._had = int(parts[3]), int(parts[4])
+            self._position = 0 if self._restarted else min(int(parts[2]), journal.count)
+            self._resumed_after = int(parts[3]), int(parts[4])
 
     async def next(self, timeout_s: float | None = None) -> list[Item]:
         """What is new, events first. It is empty once the time is up, or the journal closed."""
@@ -144,28 +144,31 @@ class Listener:
         if self._restarted:
             self._restarted = False
             items.append(journal.gap("the gateway was restarted"))
-        if self._place < oldest:
-            items.append(journal.gap("this client fell too far behind", oldest - self._place))
-            self._place = oldest
-        items, self.greeting = [*self.greeting, *(items if GAP in self.topics else ())], []
-        while self._place < journal.count and len(items) < BATCH:
-            item = journal.events[self._place - oldest]
-            self._place += 1
-            if item.topic in self.topics and self._is_news(item):
+        if self._position < oldest:
+            items.append(journal.gap("this client fell too far behind", oldest - self._position))
+            self._position = oldest
+        items, self.initial_items = (
+            [*self.initial_items, *(items if GAP in self.topics else ())],
+            [],
+        )
+        while self._position < journal.count and len(items) < BATCH:
+            item = journal.events[self._position - oldest]
+            self._position += 1
+            if item.topic in self.topics and self._is_unsent(item):
                 items.append(item)
         items += self.streamed
         self.streamed.clear()
         return items
 
-    def _is_news(self, item: Item) -> bool:
-        if self._had is None:
-            return not item.inherited
-        mark = _mark(item.message)
-        return mark is None or mark[0] != self._had[0] or mark[1] > self._had[1]
+    def _is_unsent(self, item: Item) -> bool:
+        if self._resumed_after is None:
+            return not item.before_start
+        mark = _gesture_position(item.message)
+        return mark is None or mark[0] != self._resumed_after[0] or mark[1] > self._resumed_after[1]
 
 
-def _mark(message: Message) -> tuple[int, int] | None:
-    """A gesture's place in its detector's run."""
+def _gesture_position(message: Message) -> tuple[int, int] | None:
+    """A checksum of the detector's run, and the gesture's `order` in it."""
     if isinstance(message, Gesture) and message.order is not None:
         return zlib.crc32(message.run.encode()), message.order
     return None

@@ -1,4 +1,4 @@
-"""What the gateway says itself. None of it travels on the bus."""
+"""The gateway's own messages. None of them travels on the bus."""
 
 from typing import Literal
 
@@ -18,7 +18,7 @@ EVENTS = frozenset({*(topic.name for topic in GESTURES), FACE_FOUND, FACE_LOST})
 STREAMS = frozenset(
     {HEALTH, *(t.name for t in TOPICS.values() if t.lane == "events" and t.rate_hz)}
 )
-"""Of these only the newest matter, and they are heard on request."""
+"""Of these only the newest matter, and they are subscribed to on demand."""
 PICTURES = frozenset(topic.name for topic in TOPICS.values() if topic.lane == "frames")
 
 
@@ -42,7 +42,7 @@ class Gap(Message):
     """Why, in words."""
 
 
-class Sight(Record):
+class InView(Record):
     """Who is in view."""
 
     now: float
@@ -66,7 +66,7 @@ class PastGesture(Gesture):
     """Likewise."""
 
 
-class Past(Sight):
+class Past(InView):
     gestures: list[PastGesture]
     """Oldest first."""
     complete: bool

@@ -6,21 +6,21 @@ from headcue.gateway.messages import FACE_FOUND, FACE_LOST, FaceEvent
 from headcue.messages.pose import Face, Poses
 
 LOST_S = 0.5
-"""A face missing from the poses for this long is lost. Less reports every hand before a face."""
-BLIND_S = 1.5
-"""With no poses at all for this long, everyone is lost. Less reports every hiccup of a camera."""
+"""A face missing from the poses for this long is lost. With less, a passing hand loses it."""
+NO_POSES_S = 1.5
+"""With no poses at all for this long, everyone is lost. With less, a camera's hiccup does that."""
 
 Change = tuple[str, FaceEvent]
 
 
-class _Sighting(NamedTuple):
+class _LastSeen(NamedTuple):
     face: Face
     poses: Poses
 
 
 class Presence:
     def __init__(self) -> None:
-        self._seen: dict[int, _Sighting] = {}
+        self._seen: dict[int, _LastSeen] = {}
         self._posed_s: float | None = None
 
     @property
@@ -29,7 +29,7 @@ class Presence:
 
     @property
     def faces(self) -> list[Face]:
-        return [sighting.face for sighting in self._seen.values()]
+        return [seen.face for seen in self._seen.values()]
 
     @property
     def found(self) -> list[Change]:
@@ -47,11 +47,11 @@ class Presence:
         for face_id, face in present.items():
             if face_id not in self._seen:
                 changes.append((FACE_FOUND, _event(face_id, poses)))
-            self._seen[face_id] = _Sighting(face, poses)
+            self._seen[face_id] = _LastSeen(face, poses)
         return changes
 
     def expire(self, steady_s: float) -> list[Change]:
-        if self._posed_s is None or steady_s - self._posed_s < BLIND_S:
+        if self._posed_s is None or steady_s - self._posed_s < NO_POSES_S:
             return []
         self._posed_s = None
         return [self._lose(face_id, "no poses") for face_id in list(self._seen)]

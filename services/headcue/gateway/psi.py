@@ -1,4 +1,4 @@
-"""An outlet for Microsoft psi's `NetMQSource` with `MessagePackFormat`."""
+"""Publishes for Microsoft psi's `NetMQSource` with `MessagePackFormat`."""
 
 import asyncio
 import hmac
@@ -40,7 +40,7 @@ class Envelopes:
         return {"message": as_map(message), "originatingTime": ticks}
 
 
-class Outlet:
+class PsiPublisher:
     """psi cannot log in. So with a token, a topic is `TOKEN/topic`, and nothing else is served."""
 
     def __init__(self, settings: GatewaySettings):

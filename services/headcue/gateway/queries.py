@@ -7,26 +7,26 @@ from headcue.client.connection import now
 from headcue.client.question import Answer, DetectorDownError, Question, began_stamp
 from headcue.errors import UserError
 from headcue.gateway.hub import Hub
-from headcue.gateway.messages import Past, PastGesture, RefusedError, Sight
+from headcue.gateway.messages import InView, Past, PastGesture, RefusedError
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE
 
-LOOK_S = 0.5
-"""How long a query waits for a pose, if none were being heard."""
+POSE_WAIT_S = 0.5
+"""How long a query waits for a pose, if poses were not yet subscribed to."""
 
 
-async def sight(hub: Hub) -> Sight:
+async def in_view(hub: Hub) -> InView:
     with hub.listen({hub.settings.gateway.input}) as listener:
         if not hub.presence.seeing:
-            await listener.next(LOOK_S)
-    return Sight(now=time.time(), seeing=hub.presence.seeing, faces=hub.presence.faces)
+            await listener.next(POSE_WAIT_S)
+    return InView(now=time.time(), seeing=hub.presence.seeing, faces=hub.presence.faces)
 
 
 async def past(
     hub: Hub, since: float | None, kind: GestureKind | None, face_id: int | None
 ) -> Past:
     """The gestures announced after `since`."""
-    in_view = await sight(hub)
+    present = await in_view(hub)
     found: dict[tuple[str, int | str], PastGesture] = {}
     for item in hub.journal.events:
         gesture = item.message
@@ -44,9 +44,9 @@ async def past(
                 **vars(gesture), began=began_stamp(gesture)
             )
     return Past(
-        **vars(in_view),
+        **vars(present),
         gestures=list(found.values()),
-        complete=since is not None and since >= max(hub.started, hub.journal.doubtful_until),
+        complete=since is not None and since >= max(hub.started, hub.journal.incomplete_until),
     )
 
 

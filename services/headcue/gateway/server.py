@@ -15,7 +15,8 @@ from headcue.config.settings import Settings
 from headcue.errors import UserError
 from headcue.gateway.guard import MAX_BODY_BYTES, Guard, check_exposure
 from headcue.gateway.hub import Hub
-from headcue.gateway.psi import Outlet
+from headcue.gateway.psi import PsiPublisher
+from headcue.messages.status import LastHeard
 
 SPARE_CONNECTIONS = 300
 """Beyond `max_clients`, for requests that are soon over. A stop command needs one."""
@@ -33,7 +34,7 @@ class Server(threading.Thread):
         check_exposure(settings.gateway)
         self._settings = settings
         self._socket = listen(settings.gateway)
-        self._psi = Outlet(settings.gateway) if settings.gateway.psi_port else None
+        self._psi = PsiPublisher(settings.gateway) if settings.gateway.psi_port else None
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._hub: Hub | None = None
@@ -41,6 +42,9 @@ class Server(threading.Thread):
     @property
     def trouble(self) -> str | None:
         return self._hub.trouble if self._hub else None
+
+    def detector_last_heard(self, steady_s: float) -> LastHeard | None:
+        return self._hub.detector.last_heard(steady_s) if self._hub else None
 
     def run(self) -> None:
         with contextlib.suppress(asyncio.CancelledError):

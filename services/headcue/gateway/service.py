@@ -23,6 +23,7 @@ class Gateway(Service):
         if not self._server.is_alive():
             raise RuntimeError("The gateway's thread has failed, with the error above.")
         self.trouble = self._server.trouble
+        self.detector = self._server.detector_last_heard(now.steady_s)  # for a restarted broker
         return ()
 
     def close(self) -> Iterable[Out]:

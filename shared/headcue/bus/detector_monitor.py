@@ -2,8 +2,8 @@
 
 Its output cannot tell, since a still person and a dead detector both give no gestures. Its
 heartbeats and recaps can. A replacement may send neither, so a detector counts as stopped only if
-it was once heard, and no other has sent a gesture since. The broker passes on what it last heard,
-for programs that start after the detector has died.
+it was once heard, and no other has sent a gesture since. The broker and the gateway pass on what
+they last heard, for programs that start after the detector has died.
 """
 
 import math
@@ -17,7 +17,7 @@ from headcue.messages.topics import GESTURE_NOD
 class DetectorMonitor:
     def __init__(self) -> None:
         self.heard_s = -math.inf
-        """When the detector last gave a sign of life here, not counting the broker's reports."""
+        """When the detector last gave a sign of life here, not counting others' reports."""
         self.unbroken_since_s = -math.inf
         """Since when it has run with no restart and no long silence."""
         self.starved = False

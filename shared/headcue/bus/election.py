@@ -1,6 +1,6 @@
-"""Of two copies of one service, one works and the other stands by.
+"""Leader election: of two copies of one service, one works and the other stands by.
 
-The copy at work holds a subscription that names its job. The broker shows every subscription to
+The leader holds a subscription that names its job. The broker shows every subscription to
 every sender, and withdraws it when its process dies, so the claim costs no traffic and cannot go
 stale. It is on the frames lane, which a listen-only key cannot reach.
 """
@@ -25,7 +25,7 @@ class LeaderElection:
         """Any number of copies may work if `job` is None."""
         self.socket = connect(context, zmq.XPUB, "frames", bus)
         self._claimant = connect(context, zmq.SUB, "frames", bus)
-        self._claimant.subscribe(CLAIM)  # so that there is always something to see
+        self._claimant.subscribe(CLAIM)  # so that a connected XPUB always sees a subscription
         self._job = CLAIM + f"{job or run} ".encode()
         self._claim = self._job + f"{time.time():020.6f} {run}".encode()
         self._seen: set[bytes] = set()

@@ -4,7 +4,7 @@ import math
 
 MAX_WAIT_S = 0.25
 """A frame this much later than the quickest so far is stale."""
-PATIENCE_S = 0.5
+CLOCK_STEP_S = 0.5
 """A queue empties at once. Frames that stay late for this long mean that a clock has stepped."""
 
 
@@ -24,7 +24,7 @@ class Freshness:
         if lag_s > self._usual_lag_s + MAX_WAIT_S:
             if self._late_since_s is None:
                 self._late_since_s = steady_s
-            if steady_s - self._late_since_s < PATIENCE_S:
+            if steady_s - self._late_since_s < CLOCK_STEP_S:
                 return False
             self._usual_lag_s = lag_s
         self._late_since_s = None

@@ -10,7 +10,7 @@ WINDOW_S = 2.0
 """Rates and ages are means over this long."""
 MAX_SENDERS = 16
 MAX_GAP = 10**6
-"""A stranger's `seq` may jump by any amount, and the sum must fit in a heartbeat."""
+"""Another program's `seq` may jump by any amount, and the sum must fit in a heartbeat."""
 
 
 class Meter:
@@ -33,7 +33,7 @@ class Meter:
             del self._last_seq[next(iter(self._last_seq))]
 
     def pause(self) -> None:
-        """What passes while nobody is listening is not lost."""
+        """Messages that pass while unsubscribed do not count as dropped."""
         self._last_seq.clear()
 
     def flow(self) -> Flow:

@@ -42,8 +42,10 @@ class Publisher:
 
     def read_subscriptions(self) -> None:
         """Bring `wanted` up to date."""
-        news = [follow_subscriptions(s, self._prefixes[lane]) for lane, s in self.sockets.items()]
-        if any(news):
+        changed = [
+            follow_subscriptions(s, self._prefixes[lane]) for lane, s in self.sockets.items()
+        ]
+        if any(changed):
             self.wanted = frozenset(
                 name
                 for name, topic in TOPICS.items()

@@ -66,13 +66,13 @@ class Runner:
         self._beat_due_s = 0.0
         self._connected_s = time.monotonic()
 
-    def run(self, lifeline_fd: int | None = None) -> None:
-        """Until SIGINT, SIGTERM, the service's own end, or the end of the file `lifeline_fd`."""
+    def run(self, parent_fd: int | None = None) -> None:
+        """Until SIGINT, SIGTERM, the service's own end, or the end of the file `parent_fd`."""
         bytes(HEAP_BLOCK_BYTES)
         woken_fd, wake_fd = os.pipe()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: os.write(wake_fd, b"!"))
-        stop_fds = {woken_fd} if lifeline_fd is None else {woken_fd, lifeline_fd}
+        stop_fds = {woken_fd} if parent_fd is None else {woken_fd, parent_fd}
         try:
             self._loop(stop_fds)
         finally:
@@ -118,10 +118,10 @@ class Runner:
             self._beat_due_s = 0.0
 
     def _note_subscribers(self) -> None:
-        was_heard = HEARTBEAT.name in self._publisher.wanted
+        was_wanted = HEARTBEAT.name in self._publisher.wanted
         self._publisher.read_subscriptions()
         self._service.wanted = self._publisher.wanted
-        if not was_heard and HEARTBEAT.name in self._publisher.wanted:
+        if not was_wanted and HEARTBEAT.name in self._publisher.wanted:
             self._beat_due_s = 0.0  # whoever waits for this service need not wait for a beat
 
     def _follow_demand(self) -> None:

@@ -39,7 +39,7 @@ class Service:
     finished = False
     """Set by a source that has run out. The runner then stops."""
     detector: LastHeard | None = None
-    """Set by the broker, for its heartbeat."""
+    """Set by the broker and the gateway, for their heartbeats."""
 
     def resting(self) -> bool:
         """While this holds, the runner drops the subscriptions that `needs` names."""

@@ -13,7 +13,7 @@ Socket = zmq.Socket[bytes]
 Context = zmq.Context[Socket]
 
 QUEUE_LENGTH: dict[Lane, int] = {"events": 2000, "frames": 4}
-"""Messages that wait for one slow reader. More would cost memory; fewer, messages."""
+"""Messages that wait for one slow reader. A longer queue costs memory; a shorter loses messages."""
 DEAD_PEER_S = 3
 """A peer that answers nothing for this long is dropped, so that a broken link is made anew."""
 REMOTE_BUFFER_BYTES = 2**16
@@ -53,15 +53,15 @@ def has_message(socket: Socket) -> bool:
 
 
 def follow_subscriptions(socket: Socket, prefixes: set[bytes]) -> bool:
-    """Bring an XPUB's set of subscriptions up to date. Tells whether there was any news."""
-    news = False
+    """Bring an XPUB's set of subscriptions up to date. Returns whether any changed."""
+    changed = False
     while has_message(socket):
-        note, news = socket.recv(), True
+        note, changed = socket.recv(), True
         if note[:1] == b"\1":
             prefixes.add(note[1:])
         elif note[:1] == b"\0":
             prefixes.discard(note[1:])
-    return news
+    return changed
 
 
 def _key_for(kind: int, lane: Lane, path: Path) -> ClientKey:

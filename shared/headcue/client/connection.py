@@ -61,7 +61,7 @@ class Connection:
         history_s: float = 0,
         **bus_settings: Any,
     ):
-        """Give `bus`, or its settings by name, such as `host`. `name` signs what is sent.
+        """Give `bus`, or its settings by name, such as `host`. `name` is the `source` of its sends.
 
         With `history_s`, the gestures of that long ago come too, as far as a recap has them.
         """

@@ -25,7 +25,7 @@ SWEEP_DEG_S, SWEEP_S, SWEEP_HZ = 15.0, 4.0, 40
 
 
 def _watch(probe: Probe, topic: topics.Topic[Any], least_hz: float) -> Iterator[Finding]:
-    probe.hear(topic)
+    probe.subscribe(topic)
     if probe.wait_for_output(topic):
         probe.listen(WATCH_S)
         yield probe.rate_finding(topic, least_hz)
@@ -82,7 +82,7 @@ def check_actuator(probe: Probe, move: bool) -> Iterator[Finding]:
 
 
 def check_panorama(probe: Probe) -> Iterator[Finding]:
-    probe.make_sure_of_silence(topics.ROBOT_STATE, topics.ROBOT_FRAME)
+    probe.refuse_other_senders(topics.ROBOT_STATE, topics.ROBOT_FRAME)
     yield from _watch(probe, topics.PANORAMA_STATE, 1)
     if not (states := probe.messages(topics.PANORAMA_STATE)):
         return

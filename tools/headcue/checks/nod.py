@@ -22,8 +22,8 @@ EARLY_S, LATE_S = 0.1, 0.5
 
 
 def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
-    probe.make_sure_of_silence(topic)
-    probe.hear(*GESTURES)
+    probe.refuse_other_senders(topic)
+    probe.subscribe(*GESTURES)
     if not probe.wait_for_subscriber(topic):
         remedy = "Connect a SUB socket to bus.subscribe_port."
         yield Finding("FAULT", "input", f"Nothing subscribes to {topic.name}. {remedy}")
@@ -32,8 +32,8 @@ def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
     probe.play(topic, poses, FPS)
     probe.wait_for(lambda: len(probe.messages(GESTURE_ENDED)) >= len(ACTS))
     yield from probe.envelope_findings(*GESTURES)
-    if probe.heard:
-        yield from judge_gestures([(heard.topic, heard.message) for heard in probe.heard], poses)
+    if probe.received:
+        yield from judge_gestures([(heard.topic, heard.message) for heard in probe.received], poses)
 
 
 def _poses(time_s: float) -> Poses:

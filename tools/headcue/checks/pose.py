@@ -54,8 +54,8 @@ class Shown(NamedTuple):
 
 
 def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
-    probe.make_sure_of_silence(CAMERA_FRAME)
-    probe.hear(topic)
+    probe.refuse_other_senders(CAMERA_FRAME)
+    probe.subscribe(topic)
     if not probe.wait_for_subscriber(CAMERA_FRAME):
         remedy = "Connect a SUB socket to bus.frame_subscribe_port: pictures have their own ports."
         yield Finding("FAULT", "input", f"Nothing subscribes to camera.frame. {remedy}")
@@ -65,7 +65,7 @@ def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
 
     def frames() -> Iterator[Frame]:
         for _ in range(round(probe.patience_s * FPS)):  # a model may load at the first frame
-            if probe.heard:
+            if probe.received:
                 break
             yield from show(None, script[0][1])
         for scene, frame in script:
@@ -81,7 +81,7 @@ def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
     yield from probe.envelope_findings(topic)
     if poses := probe.messages(topic):
         yield probe.rate_finding(topic, LEAST_HZ)
-        delay_s = median(heard.at - heard.message.stamp for heard in probe.heard[-FPS:])
+        delay_s = median(heard.at - heard.message.stamp for heard in probe.received[-FPS:])
         remedy = "Skip to the newest frame, instead of working through a queue."
         measured = f"Poses come {1000 * delay_s:.0f} ms after their stamp"
         yield judge("delay", delay_s < MOST_DELAY_S, measured, remedy, "warning")

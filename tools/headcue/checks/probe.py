@@ -30,7 +30,7 @@ MAX_AGE_S = 5.0
 MAX_FAULTS = 12
 
 
-class Heard(NamedTuple):
+class Received(NamedTuple):
     topic: str
     message: Any
     at: float
@@ -40,7 +40,7 @@ class Heard(NamedTuple):
 class Probe:
     def __init__(self, bus: BusSettings, patience_s: float):
         self.patience_s = patience_s
-        self.heard: list[Heard] = []
+        self.received: list[Received] = []
         self._faults: Counter[str] = Counter()
         self._context: Context = zmq.Context()
         self._publisher = Publisher(self._context, bus, NAME, LANES)
@@ -53,7 +53,7 @@ class Probe:
         self._publisher.close()
         self._context.destroy()
 
-    def hear(self, *topics: Topic[Any]) -> None:
+    def subscribe(self, *topics: Topic[Any]) -> None:
         for topic in topics:
             self._sockets[topic.lane].subscribe(topic.name)
 
@@ -62,7 +62,7 @@ class Probe:
 
     def messages(self, *topics: Topic[Any]) -> list[Any]:
         names = {topic.name for topic in topics}
-        return [heard.message for heard in self.heard if heard.topic in names]
+        return [received.message for received in self.received if received.topic in names]
 
     def listen(self, seconds: float) -> None:
         end_s = time.monotonic() + seconds
@@ -91,14 +91,14 @@ class Probe:
 
         return self.wait_for(subscribed)
 
-    def make_sure_of_silence(self, *inputs: Topic[Any]) -> None:
+    def refuse_other_senders(self, *inputs: Topic[Any]) -> None:
         """Made-up input must not mix with real input, nor reach a robot that would act on it."""
-        self.hear(ROBOT_STATE, *inputs)
+        self.subscribe(ROBOT_STATE, *inputs)
         self.listen(QUIET_S)
         for topic in (ROBOT_STATE, *inputs):
             self._sockets[topic.lane].unsubscribe(topic.name)
         self.listen(QUIET_S / 4)  # or the probe would take itself for the service's subscription
-        for name, message, _ in self.heard:
+        for name, message, _ in self.received:
             if TOPICS[name] in inputs:
                 raise UserError(
                     f"{message.source!r} sends {name}, which would mix with the check's input. "
@@ -107,7 +107,7 @@ class Probe:
             moves = isinstance(message, RobotState) and message.mode != "off"
             if moves and message.profile != "virtual":
                 raise UserError("The check's input could move the robot. Run `headcue mode off`.")
-        self.heard.clear()
+        self.received.clear()
 
     def play(self, topic: Topic[Any], messages: Iterable[Any], rate_hz: float) -> None:
         """Each message is stamped as it is sent."""
@@ -124,23 +124,23 @@ class Probe:
         if isinstance(message, Frame):
             message.data = b""
         if message and message.run != self._publisher.run:
-            self.heard.append(Heard(name, message, at))
+            self.received.append(Received(name, message, at))
 
     def envelope_findings(self, *topics: Topic[Any]) -> Iterator[Finding]:
         """What holds for every service: fields, numbering and the clock."""
         names = {topic.name for topic in topics}
-        heard = [one for one in self.heard if one.topic in names]
+        received = [one for one in self.received if one.topic in names]
         for fault, count in self._faults.most_common(MAX_FAULTS):
             yield Finding("FAULT", "fields", f"{fault} (in {count} messages).")
-        if not heard:
+        if not received:
             if not self._faults:
                 ports = "frame_publish_port" if topics[0].lane == "frames" else "publish_port"
                 remedy = f"Send two parts from a PUB socket connected to bus.{ports}."
                 yield Finding("FAULT", "output", f"No {topics[0].name} arrives. {remedy}")
             return
         if not self._faults:
-            yield Finding("ok", "fields", f"{len(heard)} messages are well formed.")
-        senders = {(one.message.source, one.message.run) for one in heard}
+            yield Finding("ok", "fields", f"{len(received)} messages are well formed.")
+        senders = {(one.message.source, one.message.run) for one in received}
         yield judge(
             "sender",
             len(senders) == 1,
@@ -148,7 +148,7 @@ class Probe:
             "Keep `run` the same until the service restarts, and stop any other copy.",
         )
         seqs = defaultdict(list)
-        for topic, message, _ in heard:
+        for topic, message, _ in received:
             seqs[topic, message.run].append(message.seq)
         wrong = sum(b <= a for seq in seqs.values() for a, b in pairwise(seq))
         yield judge(
@@ -157,7 +157,7 @@ class Probe:
             f"It fails to rise {wrong} times" if wrong else "It rises",
             "Count each topic's messages.",
         )
-        age_s = sorted(one.at - one.message.stamp for one in heard)[len(heard) // 2]
+        age_s = sorted(one.at - one.message.stamp for one in received)[len(received) // 2]
         yield judge(
             "clock",
             abs(age_s) < MAX_AGE_S,
@@ -166,7 +166,7 @@ class Probe:
         )
 
     def rate_finding(self, topic: Topic[Any], least_hz: float) -> Finding:
-        times = [heard.at for heard in self.heard if heard.topic == topic.name]
+        times = [received.at for received in self.received if received.topic == topic.name]
         rate_hz = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else 0.0
         measured = f"{rate_hz:.1f} {topic.name} a second"
         return judge("rate", rate_hz >= least_hz, measured, f"Send at least {least_hz:g}.")

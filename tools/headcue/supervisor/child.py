@@ -47,7 +47,7 @@ class Child:
         self.was_ready = False
         self._environment = settings.environment()
         self._step = Step.IMPORT
-        self._patience_s = HUNG_S
+        self._hung_after_s = HUNG_S
         self._started_s = 0.0
         self._pause_s = FIRST_RESTART_S
         self._restart_at_s: float | None = None
@@ -64,8 +64,8 @@ class Child:
             self._send_steps(step - self._step)
             self._step = step
 
-    def revive(self) -> None:
-        """Call again and again while it is dead."""
+    def restart_when_due(self) -> None:
+        """Call repeatedly while it is dead. Restarts back off exponentially."""
         now_s = time.monotonic()
         if self._restart_at_s is None:
             lived = now_s - self._started_s > RECOVERED_S
@@ -83,9 +83,9 @@ class Child:
     def note_silence(self, seconds: float) -> None:
         if self.silent_s is not None:
             self.silent_s += seconds
-            if self.silent_s > self._patience_s:
-                log.warning("%s has not answered for %g s.", self.name, self._patience_s)
-                self._patience_s *= 2
+            if self.silent_s > self._hung_after_s:
+                log.warning("%s has not answered for %g s.", self.name, self._hung_after_s)
+                self._hung_after_s *= 2
                 self._kill()
 
     def ask_to_stop(self) -> None:

@@ -101,7 +101,7 @@ class Stack:
                     self._over.set()
                     return
                 else:
-                    child.revive()
+                    child.restart_when_due()
 
     def _ends_the_run(self, child: Child) -> bool:
         if child.name == "grabber" and self._settings.camera.kind == "files":
@@ -113,8 +113,8 @@ class Stack:
         # Rounds are counted, not time: this process may have been suspended. And while the
         # broker is silent, so is everyone.
         broker = self._children.get("broker")
-        heard = broker and broker.silent_s is not None and broker.silent_s < SILENT_S
-        if heard or child is broker:
+        broker_alive = broker and broker.silent_s is not None and broker.silent_s < SILENT_S
+        if broker_alive or child is broker:
             child.note_silence(WATCH_S)
 
     def _listen(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
@@ -129,7 +129,7 @@ class Stack:
                 child.silent_s, child.was_ready = 0.0, True
 
     def _stop_in_order(self) -> None:
-        """So that a gesture under way gets its end, and every listener hears it."""
+        """So that a gesture under way gets its end, and every subscriber receives it."""
         for child in self._named(["grabber", "nod"]):
             _stop([child])
             if child.was_ready:

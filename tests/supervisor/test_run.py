@@ -174,7 +174,8 @@ def test_a_camera_that_vanishes_is_named_and_is_used_again_when_it_returns(stack
     first(client)
     plug.unlink()
     named = "grabber is in trouble: Cannot open camera 0"
-    wait_until(lambda: named in headcue("status", env=stack.env).stdout)
+    stack.heartbeat(lambda beat: beat.source == "grabber" and "open" in (beat.trouble or ""))
+    assert named in headcue("status", env=stack.env).stdout
     plug.touch()
     back = time.time()
     first(client, lambda event: event.message.stamp > back)

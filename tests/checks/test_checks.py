@@ -25,22 +25,22 @@ def problems(findings):
     return {subject: text for level, subject, text in findings if level != "ok"}
 
 
-def judged(spoil_face=lambda face: {}, **spoilt):
+def judged(change_face=lambda face: {}, **changed):
     """What the check says of a perfect pose service with one thing changed."""
     scenes = [(pose.REST, {})] + [(move.field, {move.field: move.size}) for move in pose.MOVES]
     shown, poses = {}, []
     for index, (scene, moved) in enumerate([*scenes, (pose.EMPTY, None)]):
         face = AT_REST | (moved or {})
         face |= {"u_px": 320 + 0.9 * face["x_mm"], "v_px": 240 + 0.9 * face["y_mm"]}
-        faces = [] if moved is None else [Face(**face | spoil_face(face))]
+        faces = [] if moved is None else [Face(**face | change_face(face))]
         fields = {"stamp": 1000.0 + index, "time_s": 100.0 + index, "origin": "demo"}
         shown[fields["stamp"]] = pose.Shown(scene, fields["time_s"])
-        poses.append(Poses(**fields | spoilt, faces=faces))
+        poses.append(Poses(**fields | changed, faces=faces))
     return problems(pose.judge_poses(poses, shown))
 
 
 @pytest.mark.parametrize(
-    ("spoil", "subjects", "words"),
+    ("mistake", "subjects", "words"),
     [
         (lambda f: {}, set(), ""),
         (lambda f: {"pitch_deg": -f["pitch_deg"]}, {"pitch_deg"}, "sign is reversed"),
@@ -54,8 +54,8 @@ def judged(spoil_face=lambda face: {}, **spoilt):
         (lambda f: {"face_id": round(f["yaw_deg"])}, {"face_id"}, "Keep it the same"),
     ],
 )
-def test_each_mistake_of_a_pose_service_is_named_and_no_other(spoil, subjects, words):
-    found = judged(spoil)
+def test_each_mistake_of_a_pose_service_is_named_and_no_other(mistake, subjects, words):
+    found = judged(mistake)
     assert set(found) == subjects
     assert all(words in text for text in found.values())
 
@@ -100,13 +100,13 @@ def test_a_detector_that_repeats_itself_or_forgets_an_end_is_found_out():
     ],
 )
 def test_the_doctor_names_what_is_poor_and_takes_no_nod_for_jitter(change, subject):
-    seat = {"fps": 30, "grey": 120, "width_px": 130, "jitter_deg": 0.05} | change
-    times_s = np.arange(120) / seat["fps"]
-    pitch = np.random.default_rng(0).normal(0, seat["jitter_deg"], 120)
+    room = {"fps": 30, "grey": 120, "width_px": 130, "jitter_deg": 0.05} | change
+    times_s = np.arange(120) / room["fps"]
+    pitch = np.random.default_rng(0).normal(0, room["jitter_deg"], 120)
     pitch += 5 * np.sin(4 * np.pi * times_s) * (times_s < 1)
-    faces = [Face(**AT_REST | {"pitch_deg": p, "width_px": seat["width_px"]}) for p in pitch]
+    faces = [Face(**AT_REST | {"pitch_deg": p, "width_px": room["width_px"]}) for p in pitch]
     samples = [
-        doctor.Sample(time_s, (640, 480), face, seat["grey"], 0.001)
+        doctor.Sample(time_s, (640, 480), face, room["grey"], 0.001)
         for time_s, face in zip(times_s, faces, strict=True)
     ]
     found = problems([*doctor.judge_pictures(samples), *doctor.judge_faces(samples)])
@@ -133,7 +133,7 @@ def test_the_check_does_not_mix_its_input_with_real_input(stack, lone_actor):
     check = stack.headcue("check", "nod", stderr=subprocess.PIPE)
     while check.poll() is None:
         lone_actor.poses()
-        time.sleep(0.02)
+        time.sleep(0.02)  # the frame rate
     assert "'actor' sends pose.landmarks" in check.stderr.read()
 
 

@@ -61,7 +61,7 @@ def start_in(stack, environment, script):
     need(python.exists(), f"{environment}, from .ci/setup")
     path = os.pathsep.join(str(ROOT / folder) for folder in ("proto", "shared", "examples"))
     env = os.environ | {"PYTHONPATH": path}
-    script = ROOT / "tests/gateway/counterparts" / script
+    script = ROOT / "tests/client/counterparts" / script
     return stack.start(python, script, stack.bus.subscribe_port, env=env, stdout=subprocess.PIPE)
 
 
