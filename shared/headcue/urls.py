@@ -22,6 +22,11 @@ def redact(url: str) -> str:
     return scheme + parts["host"] + ("" if parts["rest"] in (None, "/") else "/...")
 
 
+def may_hold_password(text: str) -> bool:
+    """Whether a path or a setting looks like a URL, even a mistyped one, so is not to be shown."""
+    return re.search(r"\w\w:/|:.*@|[/?].*=", text) is not None
+
+
 def shows_host(url: str) -> bool:
     """Whether `redact` can tell the host from the password."""
     return not redact(url).endswith("://...")

@@ -1,7 +1,6 @@
 """Publishes `camera.frame`, or `robot.frame` for a camera on the robot."""
 
 import os
-import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,6 +18,7 @@ from headcue.grabber.playback import Playback, folder_timeline, steady_timeline,
 from headcue.grabber.source import FrameSource
 from headcue.media.frames import to_frame
 from headcue.messages.topics import TOPICS
+from headcue.urls import may_hold_password
 
 WAIT_S = 0.1
 """The longest that a tick waits for a frame, and so delays a heartbeat or a stop."""
@@ -72,8 +72,7 @@ def open_source(settings: CameraSettings) -> FrameSource:
                 lambda: stream_feed(name, settings), must_open=False, timeout_s=timeout_s
             )
     path = Path(name).expanduser()
-    if re.search(r"^\w\w+:|:.*@|=", name) and not os.access(path, os.F_OK):
-        # It looks like a mistyped URL, so it may hold a password and is not repeated.
+    if may_hold_password(name) and not os.access(path, os.F_OK):
         raise UserError(
             "camera.source is neither a file nor a URL. Check the path, or begin the URL with "
             "rtsp:// or http://."
