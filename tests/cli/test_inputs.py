@@ -1,6 +1,7 @@
 """The commands say what they read, what they skipped, and why nothing came of it."""
 
 import math
+import os
 import zipfile
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from headcue.errors import UserError
+from support.command import succeeds
 from support.films import acted_pictures, angles_at, write_poses, write_video
 from support.in_process import run
 from support.motion import write_conversation
@@ -160,3 +162,20 @@ def test_a_bad_first_row_of_events_is_named_by_its_line():
     Path("a.labels.csv").write_text("kind,start_s,end_s\nnod,1,2\n")
     with pytest.raises(UserError, match="line 2: 3 cells"):
         run("score", "a.csv")
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("", "is empty"), ("nod?", "not quite nod")])
+@pytest.mark.parametrize("name", ["a.csv", "a.labels.csv"])
+def test_an_event_or_label_of_no_clear_kind_is_refused(name, kind, cause):
+    for file in ("a.csv", "a.labels.csv"):
+        last = kind if file == name else "nod"
+        Path(file).write_text(f"kind,start_s,detected_s,end_s\nnod,1,1.5,2\n{last},4,4.5,5\n")
+    with pytest.raises(UserError, match=f"{name}, line 3: .*{cause}"):
+        run("score", "a.csv")
+
+
+def test_a_name_that_the_locale_lacks_is_still_printed():
+    write_poses(Path("in/José.csv"))
+    Path("in/Zoë.wav").write_bytes(b"?")
+    output = succeeds("annotate", "in", "-o", "out", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "Jos\\xe9.eaf" in output

@@ -83,24 +83,23 @@ def recorder(stack, *arguments, **options):
     return process
 
 
-def send_until_stored(stack, client, topic, message):
-    def stored():
-        client.send(topic, message, 90)
-        return next(read_recording(stack.folder / "a.mcap", {topic.name}), None)
-
-    return wait_until(stored).message
+def send_and_await(stack, client, topic, message):
+    """Sent once, when the recorder has subscribed. Gives the message as it was stored."""
+    client.send(topic, message, 90)
+    recording = stack.folder / "a.mcap"
+    return wait_until(lambda: next(read_recording(recording, {topic.name}), None)).message
 
 
 def test_by_default_nothing_shows_a_face_and_a_kill_loses_nothing_flushed(stack, poses):
     stack.serve("broker")
-    process, client = recorder(stack), stack.client("camera.frame", "face.points", "pose.tracker")
-    send_until_stored(stack, client, topics.GESTURE_NOD, nod(1, time.time()))
+    process, client = recorder(stack), stack.client("camera.frame", "face.points")
+    send_and_await(stack, client, topics.GESTURE_NOD, nod(1, time.time()))
     points = [FacePoints(face_id=0, points_px=[(1, 2)])]
     client.send(topics.FACE_POINTS, Landmarks(stamp=1, time_s=1, faces=points), 90)
     client.send(topics.CAMERA_FRAME, to_frame(GREY, stamp=1, time_s=1, hfov_deg=65), 90)
     client.send(topics.HEARTBEAT, beat(1, "pose.tracker"))
     poses[0].faces[0].shape = {"nose": 1.0}
-    assert send_until_stored(stack, client, topics.POSE_TRACKER, poses[0]).faces[0].shape is None
+    assert send_and_await(stack, client, topics.POSE_TRACKER, poses[0]).faces[0].shape is None
     process.kill()
     process.wait()
     stored = {heard.topic.name for heard in read_recording(stack.folder / "a.mcap")}
@@ -110,7 +109,7 @@ def test_by_default_nothing_shows_a_face_and_a_kill_loses_nothing_flushed(stack,
 def test_pictures_are_kept_on_request_and_a_finished_file_has_an_index(stack):
     stack.serve("broker")
     process, frame = recorder(stack, "--pictures"), to_frame(GREY, stamp=1, time_s=1, hfov_deg=65)
-    stored = send_until_stored(stack, stack.client(), topics.CAMERA_FRAME, frame)
+    stored = send_and_await(stack, stack.client(), topics.CAMERA_FRAME, frame)
     assert stored.encoding == "jpeg"
     assert np.array_equal(to_image(stored), GREY)
     process.terminate()
@@ -123,7 +122,7 @@ def test_pictures_are_kept_on_request_and_a_finished_file_has_an_index(stack):
 def test_a_full_disk_stops_the_recorder_and_leaves_a_file_that_opens(stack):
     stack.serve("broker")
     process, client = recorder(stack, stderr=subprocess.PIPE), stack.client()
-    send_until_stored(stack, client, topics.GESTURE_NOD, nod(1, 1))
+    send_and_await(stack, client, topics.GESTURE_NOD, nod(1, 1))
     size = (stack.folder / "a.mcap").stat().st_size + 100
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, size))
     assert "Free some space" in process.communicate()[1]

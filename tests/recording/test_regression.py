@@ -2,6 +2,7 @@
 
 import csv
 import subprocess
+import time
 
 import pytest
 
@@ -27,7 +28,7 @@ def run(tmp_path_factory):
     video = write_video(folder / "acted.mp4", acted_pictures([n / 25 for n in range(235)]))
     flags = FLAGS | {"panorama.folder": folder / "panorama", "actuator.state_dir": folder}
     with Stack(folder) as stack:
-        broker = stack.serve("broker")
+        stack.serve("broker")
         everything = ("--pictures", "--lossless", "--landmarks")
         recorder = stack.headcue("record", "-o", "run.mcap", *everything, stdout=subprocess.PIPE)
         recorder.stdout.readline()
@@ -35,8 +36,9 @@ def run(tmp_path_factory):
         sets = [f"--set={name}={value}" for name, value in flags.items()]
         without = ("--without=broker", "--without=gateway")
         assert stack.headcue("run", "--source", video, *without, *sets).wait() == 0
-        events = list(iter(lambda: client.receive(0.1), None))
-        first(client, lambda event: event.message.pid == broker.pid)
+        ended, events = time.time(), [first(client)]
+        while not (events[-1].message.source == "broker" and events[-1].message.stamp > ended):
+            events.append(first(client))
         recorder.terminate()
         assert recorder.wait() == 0
     return folder / "run.mcap", [e.message for e in events if e.topic == "gesture.ended"]

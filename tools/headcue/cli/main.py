@@ -1,6 +1,7 @@
 """The entry point."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -19,6 +20,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them slows every start
     remove_drafts_on_signals()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in (*LISTED_FIRST, *found):
         importlib.import_module(f"{commands.__name__}.{name}")

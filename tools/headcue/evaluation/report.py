@@ -43,21 +43,19 @@ class Report:
     def __init__(self, parameter: str, levels: Iterable[float], chosen: float) -> None:
         self.parameter, self.chosen = parameter, chosen
         self.levels = sorted({*levels, chosen})
+        self.hits = 0
+        """Of all kinds and people so far, at the chosen level."""
         self._tallies: defaultdict[tuple[str, float, str], Tally] = defaultdict(Tally)
 
     def add(self, person: str, level: float, tallies: Sequence[Tally]) -> None:
         """`tallies` has one for each kind."""
         for kind, tally in zip(KINDS, tallies, strict=True):
             self._tallies[kind, level, person] += tally
+            self.hits += tally.hits if level == self.chosen else 0
 
     def overall(self, kind: str, level: float | None = None) -> Tally:
         wanted = (kind, self.chosen if level is None else level)
         return total(tally for key, tally in self._tallies.items() if key[:2] == wanted)
-
-    @property
-    def hits(self) -> int:
-        """Of all kinds and people so far, at the chosen level."""
-        return sum(self.overall(kind).hits for kind in KINDS)
 
     def lines(self) -> Iterator[str]:
         people = sorted({person for _, _, person in self._tallies})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from headcue.errors import UserError
 from headcue.files.output import OutputKind, read_header
 from headcue.files.table import has_columns, read_table
-from headcue.formats.labels import LABEL_TABLE_ENDING, read_kind
+from headcue.formats.labels import LABEL_TABLE_ENDING, doubt_about, read_kind
 from headcue.messages.gesture import GESTURE_COLUMNS
 
 _REQUIRED = ("kind", "detected_s")
@@ -49,6 +49,8 @@ def read_events(path: Path) -> list[Event] | None:
             )
         )  # fmt: skip
         kind = read_kind(row.text("kind"))
+        if doubt := doubt_about(kind):
+            raise row.error(doubt)
         events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
     return events
 

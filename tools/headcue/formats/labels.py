@@ -54,7 +54,9 @@ def read_kind(text: str) -> str:
 
 
 def doubt_about(kind: str) -> str | None:
-    """`nod?` or `nodd` must not pass in silence for some other movement."""
+    """Why a kind such as `nod?` or `nodd` cannot be taken for some other movement, if so."""
+    if not kind:
+        return "the kind is empty"
     if kind not in _SPELLINGS and re.search("nod|shak", kind):
         return f"{kind[:40]!r} is not quite nod or shake (for another movement, write other)"
     return None

@@ -29,7 +29,7 @@ _DAMAGE = (McapError, ZstdError, struct.error, ValueError, RuntimeError, MemoryE
 log = logging.getLogger(__name__)
 
 
-class Heard(NamedTuple):
+class RecordedMessage(NamedTuple):
     """A message, and when the recorder got it, in UTC seconds that never step."""
 
     heard_s: float
@@ -70,8 +70,8 @@ class McapWriter:
         self._writer.finish()  # type: ignore[no-untyped-call]
 
 
-def read_recording(path: Path, names: Container[str] = TOPICS) -> Iterator[Heard]:
-    """These topics' messages, in the order heard, but for those that services would refuse."""
+def read_recording(path: Path, names: Container[str] = TOPICS) -> Iterator[RecordedMessage]:
+    """These topics' messages, in the order received, except those that services would refuse."""
     channels: dict[int, str] = {}
     for record in _records(path):
         if isinstance(record, records.Message):
@@ -80,7 +80,7 @@ def read_recording(path: Path, names: Container[str] = TOPICS) -> Iterator[Heard
                     topic, message = decode([name.encode(), record.data])
                 except MalformedMessageError:
                     continue
-                yield Heard(record.log_time / 1e9, topic, message)
+                yield RecordedMessage(record.log_time / 1e9, topic, message)
         elif isinstance(record, records.Channel):
             if record.message_encoding != "msgpack":
                 raise UserError(

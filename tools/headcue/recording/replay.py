@@ -16,7 +16,7 @@ from headcue.bus.publisher import Publisher
 from headcue.bus.sockets import Context
 from headcue.config.bus import BusSettings
 from headcue.errors import UserError
-from headcue.formats.recording import Heard, read_recording
+from headcue.formats.recording import RecordedMessage, read_recording
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture
 from headcue.messages.topics import TOPICS, Topic
@@ -79,7 +79,7 @@ def replay(
 
 
 def _paced(
-    recorded: Iterable[Heard], speed: float, stop: threading.Event
+    recorded: Iterable[RecordedMessage], speed: float, stop: threading.Event
 ) -> Iterator[tuple[Topic[Any], Any]]:
     """Each message when it is due, stamped as if its frame had just been captured."""
     first_s: float | None = None

@@ -59,8 +59,7 @@ def annotate(
             report(result.place.source, 1)
             results.append(result)
             if result.state != "up to date":
-                line = f"[{len(results)}/{corpus.count}] {_describe(result)}"
-                print(line.encode(errors="replace").decode(), flush=True)
+                print(f"[{len(results)}/{corpus.count}] {_describe(result)}", flush=True)
     if corpus.skipped:
         print(f"Skipped, as not videos or CSV pose tables: {format_names(corpus.skipped, folder)}.")
     print(_summary(results))
