@@ -98,18 +98,24 @@ def test_faces_that_are_never_followed_are_named_as_the_cause():
 
 def test_files_that_a_command_skips_are_named():
     write_conversation(Path("in"), "ann", seconds=8)
-    cv2.imwrite("in/face.png", acted_pictures([0])[0])
     others = ["bo.xlsx", "cy.labels.ods", "clip.braw", "di.txt"]
     for name in [*others, ".DS_Store", *(f"{n}.wav" for n in range(30))]:
         Path("in", name).write_bytes(b"?")
     for output in (
         run("annotate", "in", "-o", "out"),
         run("score", "in"),
-        run("pose", "in", "--stills", "-o", "p.csv"),
     ):
         (line,) = (line for line in output.splitlines() if line.startswith("Skipped"))
         assert all(name in line for name in [*others, "0.wav", "and 22 more"])
         assert ".DS_Store" not in line
+
+
+def test_stills_name_the_files_and_subfolders_that_are_skipped(caplog):
+    cv2.imwrite("in/face.png", acted_pictures([0])[0])
+    Path("in/raw.cr2").write_bytes(b"?")
+    Path("in/day 2").mkdir()
+    assert "not read: day 2." in run("pose", "in", "--stills", "-o", "p.csv")
+    assert "raw.cr2" in caplog.text
 
 
 def test_score_names_poses_that_have_no_labels_and_nothing_else():

@@ -41,6 +41,7 @@ def pose(
     from headcue.cli.progress import progress
     from headcue.files.output import OutputKind, check_outputs, read_header, write_table
     from headcue.formats.plot import PLOT, check_plot_name
+    from headcue.formats.text import format_names
     from headcue.messages.pose import FACE_COLUMNS, Poses
     from headcue.offline.poses import count_frames, create_engine, estimate_poses, photos_in
 
@@ -84,16 +85,8 @@ def pose(
 
         picture = AnglePlot()
         picture.save(plot, list(detect_gestures(picture.watch(kept), settings)))
-    if source.is_dir():
-        _print_skipped(source, [*photos, *filter(None, [output, plot, overlay])])
+    if subfolders := [path for path in source.glob("[!.]*") if path.is_dir()]:
+        print(f"Skipped, as subfolders are not read: {format_names(subfolders, source)}.")
     if not counts["with a face"]:
         print("No face was seen in any frame. Faces may be too small or dark.")
     print(f"Frames: {counts['frames']}. With a face: {counts['with a face']}. Written to {output}.")
-
-
-def _print_skipped(folder: Path, used: list[Path]) -> None:
-    from headcue.formats.text import format_names
-
-    known = {path.resolve() for path in used}
-    if skipped := [path for path in folder.glob("[!.]*") if path.resolve() not in known]:
-        print(f"Skipped, as not images that can be read: {format_names(skipped, folder)}.")
