@@ -88,7 +88,7 @@ services:
     environment:
       <<: *environment
       HEADCUE_ACTUATOR__MODE: ${MODE:-}
-    volumes: [*settings, "state:/state"] # a stop outlasts the container
+    volumes: [*settings, &state "state:/state"] # a stop and the mode outlast the container
     mem_limit: 512m
 
   panorama:
@@ -119,7 +119,7 @@ services:
     restart: "no"
     healthcheck: { disable: true }
     depends_on: *after-folders
-    volumes: [*settings, *output]
+    volumes: [*settings, *output, *state] # so that `robot stop` works without the broker
     mem_limit: 2g
 
   # Docker makes a missing host folder for root alone. This runs once, with no network, and makes

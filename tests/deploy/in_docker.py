@@ -183,6 +183,18 @@ def test_each_killed_container_comes_back_and_poses_flow_again(up):
             assert {other for other, pid in up.pids().items() if pid != before[other]} == {name}
 
 
+def test_a_commanded_mode_outlasts_a_killed_and_a_recreated_container(up):
+    up.configure(MODE="imitate")
+    up.compose("up", "--detach", "--no-deps", "actuator")
+    run = hear("robot.state", lambda event: event.message.mode == "imitate").run
+    up.compose("run", "--rm", "cli", "mode", "off")
+    os.kill(up.pids()["actuator"], signal.SIGKILL)
+    revived = hear("robot.state", lambda event: event.message.run != run)
+    assert revived.mode == "off"
+    up.compose("up", "--detach", "--no-deps", "--force-recreate", "actuator")
+    assert hear("robot.state", lambda event: event.message.run != revived.run).mode == "off"
+
+
 def test_a_health_check_fails_when_no_data_flows(up):
     grabber = up.containers()["grabber"]
     grabber.stop()

@@ -1,23 +1,26 @@
 import json
+import time
 
 import pytest
 
-from support.stack import PATIENCE_S, wait_until
+from support.stack import PATIENCE_S, first
 
 pytestmark = pytest.mark.slow
+STOP = {"topic": "robot.command", "action": "stop"}
 
 
 @pytest.fixture(scope="module")
 def http(site):
     folder = site.stack.folder
-    site.stack.serve("panorama", f"--set=panorama.folder={folder}", wait=False)
+    site.stack.serve("panorama", f"--set=panorama.folder={folder}")
     site.stack.serve("actuator", f"--set=actuator.state_dir={folder}")
     return site.http
 
 
 def accepted(http, path, **body):
-    """On a loaded machine a command may expire on its way, which is as it should be."""
-    return wait_until(lambda: (r := http.post(path, json=body or None)).is_success and r.json())
+    response = http.post(path, json=body or None)
+    assert response.is_success, response.text
+    return response.json()
 
 
 def test_a_command_gives_the_state_that_confirms_it(http):
@@ -33,6 +36,59 @@ def test_a_stopped_robot_refuses_a_nod_until_it_is_released(http):
     assert refused.status_code == 409
     assert "stop" in refused.json()["detail"]
     assert not accepted(http, "/robot/release")["stopped"]
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"json": {"reason": "a child", "pan_deg": "far", "stamp": 0}},
+        {"params": {"why": "now", "stamp": "x"}},
+        {"data": {"button": "stop"}},
+        {"content": b"{\xff", "headers": {"content-type": "application/json"}},
+    ],
+    ids=["extra fields", "query", "form", "broken JSON"],
+)
+def test_a_stop_acts_whatever_comes_with_it(http, request_):
+    assert http.post("/robot/stop", **request_).json()["stopped"]
+    assert not accepted(http, "/robot/release")["stopped"]
+
+
+def test_a_stop_over_the_websocket_acts_whatever_comes_with_it(site, http):
+    with site.socket("/ws?topics=") as link:
+        link.send(json.dumps(STOP | {"reason": "a child", "cycles": -1, "stamp": 0, "id": [1]}))
+        assert json.loads(link.recv(PATIENCE_S))["state"]["stopped"]
+    assert not accepted(http, "/robot/release")["stopped"]
+
+
+def test_a_stop_acts_although_its_client_hangs_up(site, http):
+    states = site.stack.client("robot.state")
+    assert not first(states).message.stopped
+    with site.socket("/ws?topics=") as link:
+        link.send(json.dumps(STOP))
+    first(states, lambda event: event.message.stopped)
+    assert not accepted(http, "/robot/release")["stopped"]
+
+
+def test_a_command_that_was_given_long_ago_has_expired(site, http):
+    old = {"stamp": time.time() - 20}
+    accepted(http, "/robot/stop")
+    refusals = [
+        http.post("/robot/release", json=old).json(),
+        http.post("/robot/release", params=old).json(),
+        http.post("/panorama/reset", params=old).json(),
+    ]
+    with site.socket("/ws?topics=") as link:
+        link.send(json.dumps({"topic": "robot.command", "action": "release"} | old))
+        refusals.append(json.loads(link.recv(PATIENCE_S)))
+    assert all("expired" in refusal["detail"] for refusal in refusals)
+    assert accepted(http, "/robot/mode", mode="off")["stopped"]
+    assert not accepted(http, "/robot/release", stamp=time.time())["stopped"]
+
+
+def test_a_stop_given_while_the_actuator_is_down_acts_when_it_is_back(own_site):
+    assert own_site.start().http.post("/robot/stop").status_code == 503
+    own_site.stack.serve("actuator", wait=False)
+    assert first(own_site.stack.client("robot.state"), lambda event: event.message.stopped)
 
 
 def test_a_websocket_commands_and_watches_the_robot(site, http):

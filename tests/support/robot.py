@@ -1,9 +1,11 @@
 """A simulated stage for the actuator: people, a camera, and a robot that can fail."""
 
 import time
+from unittest import mock
 
 import numpy as np
 
+from headcue.actuator.drivers import thread_link
 from headcue.actuator.drivers.link import Feedback, Link
 from headcue.actuator.profile import load_profile
 from headcue.actuator.service import Actuator, create
@@ -15,7 +17,7 @@ from headcue.geometry.camera import Camera
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotCommand
-from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_COMMAND
+from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_COMMAND, ROBOT_STATE
 from headcue.robot.joints import Joints
 from headcue.robot.own_motion import turned
 
@@ -102,10 +104,14 @@ class Stage(Rig):
 
 
 class Live:
-    """The actuator on the real clock, for the drivers that have a thread."""
+    """The actuator with a driver's real thread.
+
+    Its clock advances by one tick at a time, so a loaded machine does not count as a stall.
+    """
 
     def __init__(self, actuator):
         self.actuator = actuator
+        self._steady_s = 0.0
 
     def __enter__(self):
         return self
@@ -113,22 +119,32 @@ class Live:
     def __exit__(self, *_):
         self.actuator.close()
 
-    def until(self, condition, patience_s=40, **command):
-        """Tick until the state meets the condition. The command is repeated after any hiccup."""
-        deadline_s, state = time.monotonic() + patience_s, None
-        while time.monotonic() < deadline_s:
-            if command and state and state.activity != "looking":
-                self.actuator.handle(ROBOT_COMMAND, RobotCommand(stamp=time.time(), **command))
-            state = self.actuator.tick(Now(time.time(), time.monotonic()))[0][1]
-            if condition(state):
-                return state
+    def command(self, action, **fields):
+        command = RobotCommand(stamp=time.time(), action=action, **fields)
+        self.actuator.handle(ROBOT_COMMAND, command)
+        return self._tick(command.stamp)
+
+    def until(self, condition, patience_s=40):
+        """Tick until the state meets the condition."""
+        deadline_s = time.monotonic() + patience_s
+        while not condition(state := self._tick(time.time())):
+            assert time.monotonic() < deadline_s, f"{self.actuator.trouble}: {state}"
             time.sleep(self.actuator.tick_s)
-        raise AssertionError(f"{self.actuator.trouble}: {state}")
+        return state
 
     def look(self, pan_deg, tilt_deg):
         def there(state):
             return abs(state.pan_deg - pan_deg) < 0.1 and abs(state.tilt_deg - tilt_deg) < 0.1
 
         self.until(lambda state: state.connected)
-        self.actuator.handle(ROBOT_COMMAND, RobotCommand(stamp=time.time(), action="home"))
-        return self.until(there, action="look", pan_deg=pan_deg, tilt_deg=tilt_deg)
+        self.command("look", pan_deg=pan_deg, tilt_deg=tilt_deg)
+        return self.until(there)
+
+    def _tick(self, stamp):
+        self._steady_s += self.actuator.tick_s
+        return dict(self.actuator.tick(Now(stamp, self._steady_s)))[ROBOT_STATE]
+
+
+def patient_link():
+    """A context in which a loaded machine does not count as a robot out of reach."""
+    return mock.patch.object(thread_link, "FEEDBACK_TIMEOUT_S", 5.0)

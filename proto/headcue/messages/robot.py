@@ -1,6 +1,6 @@
 """The robot's head."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -12,6 +12,7 @@ Activity = Literal["resting", "following", "holding", "looking", "nodding", "sha
 
 COMMAND_LIFE_S = 1.0
 """A command whose `stamp` is further than this from the actuator's clock is refused."""
+MAX_ID_LENGTH = 64
 
 
 class Answer(Record):
@@ -41,7 +42,7 @@ class RobotState(Message):
     activity: Activity = "resting"
     """What the head is doing."""
     face_id: Whole | None = None
-    """The person whom the robot keeps to."""
+    """The person whom the robot attends to."""
     commanded_pan_deg: float | None = None
     """The pan that the driver was last given."""
     commanded_tilt_deg: float | None = None
@@ -63,7 +64,7 @@ class RobotCommand(Message):
     """`mode` sets the mode. `nod` and `shake` are played once, on top of other motion. `look`
     turns to the given angles, and `home` ends a look. `centre` takes the person's present pose as
     neutral. `stop` holds the head still until `release`."""
-    id: str | None = Field(default=None, max_length=64)
+    id: str | None = Field(default=None, max_length=MAX_ID_LENGTH)
     """Optional. If given, `robot.state` lists the command under `answers`."""
     mode: Mode | None = None
     """For `mode`: the new mode."""
@@ -79,6 +80,16 @@ class RobotCommand(Message):
     """For `nod` and `shake`: the swing, peak to peak."""
     cycles: int | None = Field(default=None, ge=1, le=10)
     """For `nod` and `shake`: how many times there and back."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_stop_ignores_its_options(cls, fields: Any) -> Any:
+        """So that no mistake in them keeps it from acting."""
+        if not (isinstance(fields, dict) and fields.get("action") == "stop"):
+            return fields
+        usable_id = isinstance(fields.get("id"), str) and len(fields["id"]) <= MAX_ID_LENGTH
+        kept = {*Message.model_fields, "action", *(["id"] if usable_id else [])}
+        return {name: value for name, value in fields.items() if name in kept}
 
     @model_validator(mode="after")
     def _has_what_its_action_needs(self) -> Self:

@@ -4,6 +4,7 @@ Messages are acted on at the next tick, which knows the time and so their age.
 """
 
 import math
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from headcue.actuator.drivers.loading import open_link
 from headcue.actuator.profile import Profile, load_profile
 from headcue.actuator.safety.admission import Admission
 from headcue.actuator.safety.interlock import Interlock
+from headcue.actuator.safety.saved_mode import SavedMode
 from headcue.actuator.safety.stop_latch import StopLatch
 from headcue.bus.service import Now, Out, Service
 from headcue.config.settings import Settings
@@ -55,7 +57,10 @@ class Actuator(Service):
     publishes = (ROBOT_STATE, ROBOT_FRAME)
     tick_s = TICK_S
 
-    def __init__(self, settings: Settings, profile: Profile, link: Link) -> None:
+    def __init__(
+        self, settings: Settings, profile: Profile, link: Link, saved_mode: SavedMode | None = None
+    ) -> None:
+        """Without `saved_mode`, it starts in its settings' mode and remembers none."""
         self._settings, self.profile = settings.actuator, profile
         self.needs = (TOPICS[self._settings.input],)
         self.subscribes = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
@@ -67,6 +72,8 @@ class Actuator(Service):
         self._inbox: list[Message] = []
         self._admission = Admission(self._settings, simulated=link.simulated)
         self._answers = Answers()
+        self._saved_mode = saved_mode
+        self._started = False
         self._gestured_stamp = -math.inf
         self._centring: _Centring | None = None
         self._bus_alive_s = math.inf  # until the first heartbeat
@@ -80,6 +87,7 @@ class Actuator(Service):
         return ()
 
     def tick(self, now: Now) -> Iterable[Out]:
+        self._sync_saved_mode(now)
         self._interlock.sense(now)
         inbox, self._inbox = self._inbox, []
         for message in inbox:
@@ -101,7 +109,18 @@ class Actuator(Service):
 
     def close(self) -> Iterable[Out]:
         self.link.close()
+        crashing = sys.exception() is not None
+        if self._saved_mode and self._started and not crashing:
+            self._saved_mode.expire()
         return ()
+
+    def _sync_saved_mode(self, now: Now) -> None:
+        """The mode is read at the first tick, which for a standby copy is when it takes over."""
+        if self._saved_mode:
+            if not self._started:
+                self._behaviour.mode = self._saved_mode.restore()
+            self._saved_mode.retry(now.steady_s)
+        self._started = True
 
     def _receive(self, message: Message, now: Now) -> None:
         if self._bus_alive_s < math.inf or isinstance(message, HEARTBEAT.model):
@@ -136,11 +155,13 @@ class Actuator(Service):
             self._admission.check(command, now, "A command")
         match command.action:
             case "stop":
-                self._interlock.stop(now)
+                self._interlock.stop(command.stamp, now)
             case "release":
-                self._interlock.release()
+                self._interlock.release(command.stamp, now)
             case "mode":
                 behaviour.set_mode(command.mode or behaviour.mode, now.steady_s)
+                if self._saved_mode:
+                    self._saved_mode.save(behaviour.mode)
             case "centre":
                 self._centring = _Centring(command, now.steady_s + CENTRE_WAIT_S)
                 return
@@ -191,10 +212,11 @@ class Actuator(Service):
         return (
             self._interlock.hold_reason
             or self._answers.notice(now.steady_s)
+            or (self._saved_mode.trouble if self._saved_mode else None)
             or (FIXED_CAMERA if fixed else None)
         )
 
 
 def create(settings: Settings) -> Actuator:
     profile = load_profile(settings.actuator)
-    return Actuator(settings, profile, open_link(profile))
+    return Actuator(settings, profile, open_link(profile), SavedMode(settings.actuator))

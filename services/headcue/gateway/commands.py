@@ -1,49 +1,65 @@
-"""Giving the robot and the panorama a command, and waiting for what becomes of it."""
+"""Commands from HTTP and WebSocket clients to the robot and the panorama."""
 
 import asyncio
+import contextlib
 import time
-import uuid
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from pydantic import ValidationError, create_model
+from pydantic import Field, ValidationError, create_model
 
 from headcue.client import AsyncClient
+from headcue.client.commands import (
+    ANSWER_S,
+    CommandRefusedError,
+    NotSentError,
+    PendingCommand,
+    State,
+    UnconfirmedError,
+)
 from headcue.errors import UserError
 from headcue.gateway.hub import Hub
 from headcue.gateway.messages import Body, RefusedError
 from headcue.messages import topics
 from headcue.messages.base import Message
-from headcue.messages.panorama import PanoramaCommand, PanoramaState
-from headcue.messages.robot import RobotCommand, RobotState
+from headcue.messages.robot import COMMAND_LIFE_S, RobotCommand
 
-FIND_S = 2.0
-"""How long a command waits for its service to be on the bus. More would move a robot late."""
-STAMP_S = 0.1
-"""Meanwhile it is stamped anew this often, since it expires."""
-ANSWER_S, SAVE_S = 5.0, 300.0
-"""How long the service may take to confirm a command, and to stitch a panorama."""
 MAX_PENDING = 64
+REPEAT_S = 0.3
+"""Between repeats of an unconfirmed stop."""
+STATUS_OF: dict[type[UserError], int] = {
+    CommandRefusedError: 409,
+    NotSentError: 503,
+    UnconfirmedError: 504,
+}
+STAMP_HELP = (
+    "When the command was given, in UTC seconds by the gateway's clock. "
+    f"It is refused if it arrives over {COMMAND_LIFE_S:g} s later. A robot's stop never is."
+)
 
-_options: dict[str, Any] = {
+
+class Options(Body):
+    stamp: float | None = Field(default=None, description=STAMP_HELP)
+
+
+_robot_fields: dict[str, Any] = {
     name: (field.annotation, field)
     for name, field in RobotCommand.model_fields.items()
     if name not in (*Message.model_fields, "action", "id")
 }
-RobotOptions = create_model("RobotOptions", __base__=Body, **_options)
+RobotOptions = create_model("RobotOptions", __base__=Options, **_robot_fields)
 
 
 class _Target(NamedTuple):
-    commands: topics.Topic[Any]
-    states: topics.Topic[Any]
-    options: type[Body]
+    topic: topics.Topic[Any]
+    options: type[Options]
 
 
 TARGETS = {
-    target.commands.name: target
+    target.topic.name: target
     for target in (
-        _Target(topics.ROBOT_COMMAND, topics.ROBOT_STATE, RobotOptions),
-        _Target(topics.PANORAMA_COMMAND, topics.PANORAMA_STATE, Body),
+        _Target(topics.ROBOT_COMMAND, RobotOptions),
+        _Target(topics.PANORAMA_COMMAND, Options),
     )
 }
 
@@ -52,56 +68,86 @@ class Commands:
     def __init__(self, hub: Hub, client: AsyncClient):
         self._hub, self._client = hub, client
         self._pending = 0
-        self._in_turn = {name: asyncio.Lock() for name in TARGETS}
+        self._in_order = {name: asyncio.Lock() for name in TARGETS}
+        self._repeated_stop: asyncio.Task[None] | None = None
 
-    async def give(
-        self, topic: str, action: object, options: Mapping[str, Any]
-    ) -> RobotState | PanoramaState:
+    async def give(self, topic: str, action: object, options: Mapping[str, Any]) -> State:
         """The state in which the service confirms the command."""
         target = TARGETS[topic]
+        if target.topic is topics.ROBOT_COMMAND and action == "stop":
+            return await self.stop_robot()
         try:
-            fields = target.options.model_validate(options).model_dump()
-            command = target.commands.model(stamp=0, id=uuid.uuid4().hex, action=action, **fields)
+            fields = target.options.model_validate(options).model_dump() | {"action": action}
+            stamp = fields.pop("stamp")
+            command = PendingCommand(target.topic, fields, stamp=stamp)
         except ValidationError as error:
             raise RefusedError(422, explain(error.errors())) from None
-        if self._pending >= MAX_PENDING and action != "stop":
+        if stamp is not None and abs(age_s := time.time() - stamp) > COMMAND_LIFE_S:
+            raise RefusedError(
+                409,
+                f"The command has expired: its stamp is {abs(age_s):.3g} s from the gateway's "
+                "clock. Give it again.",
+            )
+        if self._pending >= MAX_PENDING:
             raise RefusedError(429, f"{MAX_PENDING} commands are waiting already. Slow down.")
         self._pending += 1
         try:
-            return await self._confirmed(target, command)
+            if action == "release":
+                self._cancel_repeated_stop()
+            return await self._exchange(command)
+        except (CommandRefusedError, NotSentError, UnconfirmedError) as error:
+            raise _refusal(error) from None
         finally:
             self._pending -= 1
 
-    async def _confirmed(
-        self, target: _Target, command: RobotCommand | PanoramaCommand
-    ) -> RobotState | PanoramaState:
-        with self._hub.listen({target.states.name}) as listener:
-            await self._send(target, command)
-            deadline_s = time.monotonic() + (SAVE_S if command.action == "save" else ANSWER_S)
-            while items := await listener.next(deadline_s - time.monotonic()):
-                for item in items:
-                    state = item.message
-                    assert isinstance(state, RobotState | PanoramaState)
-                    for answer in state.answers or ():
-                        if answer.id == command.id and answer.refusal:
-                            raise RefusedError(409, answer.refusal)
-                        if answer.id == command.id:
-                            return state
-        raise RefusedError(
-            504, f"The command was sent, but the {target.states.sender} did not confirm it."
-        )
+    async def stop_robot(self) -> State:
+        """One that is not confirmed is repeated, also if its client has hung up."""
+        try:
+            return await self._exchange(_stop())
+        except CommandRefusedError as error:
+            raise _refusal(error) from None
+        except (NotSentError, UnconfirmedError) as error:
+            self._repeat_stop()
+            raise _refusal(error) from None
+        except asyncio.CancelledError:
+            self._repeat_stop()
+            raise
 
-    async def _send(self, target: _Target, command: Message) -> None:
-        deadline_s = time.monotonic() + FIND_S
-        async with self._in_turn[target.commands.name]:  # a stop must not overtake a release
-            while True:
-                command.stamp = time.time()
-                left_s = deadline_s - time.monotonic()
-                try:
-                    return await self._client.send(target.commands, command, min(STAMP_S, left_s))
-                except UserError as error:
-                    if left_s <= STAMP_S:
-                        raise RefusedError(503, str(error)) from None
+    def _repeat_stop(self) -> None:
+        async def repeat() -> None:
+            with contextlib.suppress(CommandRefusedError):  # it acted, but could not be saved
+                while not self._hub.journal.closed:
+                    with contextlib.suppress(NotSentError, UnconfirmedError):
+                        await self._exchange(_stop(REPEAT_S))
+                        return
+
+        self._cancel_repeated_stop()
+        self._repeated_stop = asyncio.create_task(repeat())
+
+    def _cancel_repeated_stop(self) -> None:
+        if self._repeated_stop:
+            self._repeated_stop.cancel()
+
+    async def _exchange(self, command: PendingCommand) -> State:
+        command.start()
+        with self._hub.listen({command.state_topic.name}) as listener:
+            async with self._in_order[command.topic.name]:  # a release must not overtake a stop
+                while not command.sent:
+                    with command.attempt() as timeout_s:
+                        await self._client.send(command.topic, command.message, timeout_s)
+            while not self._hub.journal.closed:
+                for item in await listener.next(command.wait_s()):
+                    if command.is_confirmed_by(item.message):
+                        return cast(State, item.message)
+        raise UnconfirmedError("The command was sent, but the gateway is shutting down.")
+
+
+def _stop(patience_s: float = ANSWER_S) -> PendingCommand:
+    return PendingCommand(topics.ROBOT_COMMAND, {"action": "stop"}, patience_s=patience_s)
+
+
+def _refusal(error: UserError) -> RefusedError:
+    return RefusedError(STATUS_OF[type(error)], str(error))
 
 
 def explain(errors: Any) -> str:

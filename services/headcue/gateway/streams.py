@@ -60,15 +60,16 @@ async def converse(socket: WebSocket, listener: Listener, commands: Commands) ->
             for item in items:
                 await socket.send_text(item.json_with_id)
 
-    async def obey(text: str | bytes) -> None:
+    async def execute(text: str | bytes) -> None:
         await socket.send_text(json.dumps(await _outcome(text, commands)))
         room.release()
 
     async def hear() -> None:
-        async with asyncio.TaskGroup() as obeying:  # a long save must not hold up a stop
+        async with asyncio.TaskGroup() as executing:  # a long save must not hold up a stop
             while True:
                 await room.acquire()
-                obeying.create_task(obey(await _next_message(socket)))
+                executing.create_task(execute(await _next_message(socket)))
+                await asyncio.sleep(0)  # lets it begin, so that a stop outlasts a hang-up
 
     room = asyncio.Semaphore(MAX_UNANSWERED)
     await _while_open(socket, tell(), hear())

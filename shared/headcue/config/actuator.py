@@ -10,7 +10,7 @@ from headcue.messages.robot import Mode
 
 class ActuatorSettings(Section):
     mode: Mode = "off"
-    """What the robot does about the person, at the start."""
+    """What the robot does about the person, until a command sets another mode."""
     robot: str = Field(default="virtual", min_length=1)
     """A shipped profile (`virtual`, `reachy-mini`, `tiago`, `meka`, `aibo`), or a profile file."""
     address: str | None = None
@@ -43,4 +43,4 @@ class ActuatorSettings(Section):
     room: Path | None = None
     """An equirectangular photo for the virtual head to look at. By default, a generated room."""
     state_dir: Path | None = None
-    """Where a stop is remembered. By default, the user's state folder."""
+    """Where a stop and the mode are remembered. By default, the user's state folder."""

@@ -4,6 +4,7 @@ from importlib.metadata import entry_points
 
 from headcue.actuator.driver import Driver
 from headcue.actuator.drivers.link import Link
+from headcue.actuator.drivers.redaction import without_secrets
 from headcue.actuator.drivers.thread_link import ThreadLink
 from headcue.actuator.profile import Profile
 from headcue.errors import UserError, needs_extra
@@ -21,5 +22,11 @@ def open_link(profile: Profile) -> Link:
         )
     with needs_extra("ros2" if profile.driver == "ros2" else None, f"The driver {profile.driver}"):
         create = installed[profile.driver].load()
-    robot: Driver | Link = create(profile)
+    try:
+        robot: Driver | Link = create(profile)
+    except Exception as error:  # a third party's driver may raise anything, and quote the address
+        reason = str(error)
+        if not isinstance(error, UserError):
+            reason = f"The driver {profile.driver} failed: {error!r}. Check the profile."
+        raise UserError(without_secrets(reason, profile)) from None
     return robot if isinstance(robot, Link) else ThreadLink(robot, profile)

@@ -4,15 +4,18 @@ import logging
 import math
 import threading
 import time
+import traceback
 from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
 from headcue.actuator.driver import Driver, Reading
 from headcue.actuator.drivers.link import Feedback, Link
+from headcue.actuator.drivers.redaction import without_secrets
 from headcue.actuator.profile import Profile
 from headcue.bus.service import Now
 from headcue.robot.joints import Joints
+from headcue.urls import redact
 
 FEEDBACK_TIMEOUT_S = 0.5
 """Silence after which the robot is out of reach. Shorter stops sooner, and trips on poor Wi-Fi."""
@@ -59,7 +62,7 @@ class RobotClock:
 class ThreadLink(Link):
     def __init__(self, driver: Driver, profile: Profile) -> None:
         self._driver, self._profile = driver, profile
-        self._where = f"{profile.name} at {profile.address}" if profile.address else profile.name
+        self._where = profile.name + (f" at {redact(profile.address)}" if profile.address else "")
         self.trouble = f"Connecting to the robot {self._where}."
         self._sent = profile.home  # all that is known of a robot with no feedback
         self._received: _Received | None = None
@@ -99,8 +102,9 @@ class ThreadLink(Link):
                 self._driver.connect()
                 self._serve()
             except Exception as error:  # a third party's driver may raise anything
-                log.debug("The driver failed", exc_info=True)
-                reason = str(error).rstrip(".") or type(error).__name__
+                log.debug("%s", without_secrets(traceback.format_exc(), self._profile))
+                reason = without_secrets(str(error).rstrip("."), self._profile)
+                reason = reason or type(error).__name__
                 self.trouble = f"Cannot reach the robot {self._where}: {reason}."
             retry_s = FIRST_RETRY_S if self._received else min(2 * retry_s, LAST_RETRY_S)
             self._outage, self._received = True, None
@@ -114,8 +118,8 @@ class ThreadLink(Link):
         while not self._closing.is_set():
             self._wake.wait(POLL_S)
             self._wake.clear()
+            reading = self._driver.read()  # first, so that `move` knows the newest state
             self._pass_on_target()
-            reading = self._driver.read()
             if not self._driver.has_feedback:
                 feedback = Feedback(time.time(), self._sent, measured=False)
             elif reading is not None:

@@ -14,6 +14,7 @@ from websockets.sync.client import connect
 from headcue.actuator.drivers.thread_link import FEEDBACK_TIMEOUT_S
 from headcue.actuator.profile import Profile
 from headcue.errors import UserError
+from headcue.urls import redact
 
 CONNECT_TIMEOUT_S = 3.0
 
@@ -23,8 +24,9 @@ def address_of(profile: Profile, usual_port: int) -> tuple[str, int]:
         parts = urlsplit(f"//{profile.address}")
         if parts.hostname and not parts.path:
             return parts.hostname, parts.port or usual_port
+    given = redact(profile.address) if profile.address else "none"
     raise UserError(
-        f"The robot {profile.name} has no usable address ({profile.address!r}). "
+        f"The robot {profile.name} has no usable address ({given}). "
         "Set actuator.address to HOST or HOST:PORT."
     )
 

@@ -1,11 +1,14 @@
 """The interlock: passes targets to the robot, and holds the head whenever that is unsafe."""
 
+import math
+
 from headcue.actuator.control.behaviour import Behaviour
 from headcue.actuator.drivers.link import Feedback, Link
 from headcue.actuator.profile import Profile
 from headcue.actuator.safety.following_error import FollowingErrorMonitor
 from headcue.actuator.safety.stop_latch import StopLatch
 from headcue.bus.service import Now
+from headcue.errors import UserError
 
 STOPPED = "The robot is stopped. Run headcue robot release."
 FOLLOWING_ERROR = (
@@ -26,6 +29,7 @@ class Interlock:
         self._following_error = False
         self._monitor = FollowingErrorMonitor(profile.home, profile.tolerance_deg)
         self._moved_s = 0.0
+        self._stop_stamp = -math.inf
 
     @property
     def stopped(self) -> bool:
@@ -38,11 +42,14 @@ class Interlock:
             return FOLLOWING_ERROR if self._following_error else STOPPED
         return None if self.connected else self._link.trouble or "The robot is out of reach."
 
-    def stop(self, now: Now) -> None:
+    def stop(self, given_stamp: float, now: Now) -> None:
+        self._stop_stamp = min(given_stamp, now.stamp)
         self._behaviour.hold(now.steady_s)
         self._latch.stop(now.stamp)
 
-    def release(self) -> None:
+    def release(self, given_stamp: float, now: Now) -> None:
+        if given_stamp < self._stop_stamp <= now.stamp:
+            raise UserError("The release was given before the last stop. Release again.")
         self._latch.release()
         self._following_error = False
 

@@ -3,8 +3,7 @@
 import json
 import os
 
-import platformdirs
-
+from headcue.actuator.safety.state_folder import state_folder
 from headcue.config.actuator import ActuatorSettings
 from headcue.errors import UserError
 from headcue.files.output import whole_file
@@ -14,8 +13,7 @@ class StopLatch:
     """The robot is stopped while the file exists, whoever made it and whatever it holds."""
 
     def __init__(self, settings: ActuatorSettings) -> None:
-        folder = settings.state_dir or platformdirs.user_state_path("headcue")
-        self.path = folder.expanduser() / "robot-stopped.json"
+        self.path = state_folder(settings) / "robot-stopped.json"
         self._unsaved = False
 
     @property
@@ -29,7 +27,7 @@ class StopLatch:
             with whole_file(self.path) as draft:
                 draft.write_text(json.dumps({"version": 1, "stamp": stamp}))
         except (UserError, OSError) as error:
-            raise UserError(f"The stop will not outlast a restart. {error}") from None
+            raise UserError(f"The robot is stopped, but only until a restart. {error}") from None
         self._unsaved = False
 
     def release(self) -> None:

@@ -11,19 +11,20 @@ function address(path, query = {}) {
   return url;
 }
 
-export async function request(method, path, body) {
-  const response = await fetch(address(path), {
+export async function request(method, path, { query, body, timeoutMs } = {}) {
+  const response = await fetch(address(path, query), {
     method,
+    signal: timeoutMs && AbortSignal.timeout(timeoutMs),
     headers: { "content-type": "application/json" },
     body: body && JSON.stringify(body),
   });
   const reply = await response.json();
-  if (!response.ok) throw new Error(reply.detail);
+  if (!response.ok) throw Object.assign(new Error(reply.detail), { status: response.status });
   return reply;
 }
 
 // Keeps a WebSocket open. A link that dies in silence, as Wi-Fi does, is dropped after patienceMs.
-export function keepOpen(path, { query, patienceMs, opened, heard, lost }) {
+export function keepOpen(path, { query, patienceMs, opened, received, lost }) {
   let socket, timer;
 
   function drop() {
@@ -37,7 +38,7 @@ export function keepOpen(path, { query, patienceMs, opened, heard, lost }) {
     if (!document.hidden) timer = setTimeout(open, RETRY_MS);
   }
 
-  function watch() {
+  function restartTimeout() {
     clearTimeout(timer);
     timer = setTimeout(drop, patienceMs);
   }
@@ -46,11 +47,11 @@ export function keepOpen(path, { query, patienceMs, opened, heard, lost }) {
     socket = new WebSocket(address(path, query?.()).href.replace(/^http/, "ws"));
     socket.onopen = () => opened(socket);
     socket.onmessage = ({ data }) => {
-      watch();
-      heard(typeof data === "string" ? JSON.parse(data) : data, socket);
+      restartTimeout();
+      received(typeof data === "string" ? JSON.parse(data) : data, socket);
     };
     socket.onclose = drop;
-    watch();
+    restartTimeout();
   }
 
   document.addEventListener("visibilitychange", drop);

@@ -1,5 +1,6 @@
 // The wiring: messages go to the panels, and buttons become commands.
 
+import { give, knowsGatewayTime, noteGatewayTime } from "./commands.js";
 import { drawFace } from "./faces.js";
 import { History } from "./history.js";
 import { keepOpen, request } from "./link.js";
@@ -10,7 +11,7 @@ import { showPictures } from "./screen.js";
 const { $, write } = panels;
 const TOPICS = "gesture,face,poses,detector.scores,robot.state,panorama.state,gateway.health";
 const DRAW_MS = 40;
-const SILENT_MS = 2500;
+const SILENT_MS = 1500;
 const ORIGINS = { demo: "synthetic person", replay: "replay", live: "live" };
 
 const history = new History();
@@ -18,9 +19,10 @@ const plot = new Plot($("#motion canvas"), history);
 const latest = new Map();
 let lastEventId;
 
+// Null while the topic is silent, or while a command could not be stamped.
 function current(topic) {
   const { message, arrivedMs } = latest.get(topic) ?? {};
-  return performance.now() - arrivedMs < SILENT_MS ? message : null;
+  return knowsGatewayTime() && performance.now() - arrivedMs < SILENT_MS ? message : null;
 }
 
 function showGesture(message) {
@@ -31,10 +33,11 @@ function showGesture(message) {
   panels.showEvent(key, gesture.stamp, gesture.kind, `face ${gesture.face_id}${size}${cycles}`);
 }
 
-function heard(message) {
+function received(message) {
   const { topic, stamp, event_id } = message;
   lastEventId = event_id ?? lastEventId;
   latest.set(topic, { message, arrivedMs: performance.now() });
+  if (topic === "gateway.health") noteGatewayTime(stamp);
   if (topic.startsWith("pose.")) history.addPoses(message);
   else if (topic === "detector.scores") history.addScores(message);
   else if (topic === "gateway.health") panels.showHealth(message);
@@ -48,7 +51,7 @@ function heard(message) {
 keepOpen("ws", {
   query: () => ({ topics: TOPICS, last_event_id: lastEventId }),
   patienceMs: 4000,
-  heard,
+  received,
   opened() {
     document.body.classList.remove("offline");
     const show = ({ gestures }) => gestures.slice(-50).forEach(showGesture);
@@ -87,14 +90,7 @@ function draw() {
   draw();
 })();
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   const { command, mode } = target.dataset;
-  if (!command) return;
-  try {
-    const state = await request("POST", command, mode && { mode });
-    if (command === "panorama/save") panels.showNotice(`Saved as ${state.saved}`, "ok");
-  } catch (error) {
-    const unsent = error instanceof TypeError;
-    panels.showNotice(unsent ? "The gateway does not answer." : error.message, "trouble");
-  }
+  if (command) give(command, mode && { mode });
 });

@@ -4,6 +4,7 @@ import { degrees } from "./theme.js";
 
 const MAX_EVENTS = 50;
 const NOTICE_MS = 6000;
+const UNKNOWN = "state unknown: no report arrives";
 export const $ = (selector) => document.querySelector(selector);
 
 export function write(selector, text) {
@@ -26,6 +27,10 @@ export function showNotice(text, state) {
   Object.assign($("#notice"), { textContent: text, hidden: false }).dataset.state = state;
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => ($("#notice").hidden = true), NOTICE_MS);
+}
+
+export function showStopWarning(shown) {
+  $("#stop-warning").hidden = !shown;
 }
 
 export function showHealth({ healthy, summary, services, webhooks }) {
@@ -68,11 +73,11 @@ export function showEvent(key, stamp, label, words) {
   list.children[MAX_EVENTS]?.remove();
 }
 
-// `state` is null, here and below, when the service has fallen silent.
+// `state` is null, here and below, when none arrives. The service may well be running.
 export function showRobot(state) {
   const doing = state?.stopped ? "stopped" : state?.connected ? state.activity : "out of reach";
   const angles = state && `pan ${degrees(state.pan_deg)} · tilt ${degrees(state.tilt_deg)}`;
-  write("#robot-note", state ? `${state.profile} · ${doing} · ${angles}` : "not running");
+  write("#robot-note", state ? `${state.profile} · ${doing} · ${angles}` : UNKNOWN);
   for (const button of document.querySelectorAll("#robot button")) {
     button.disabled = !state;
     if (button.dataset.mode) button.setAttribute("aria-pressed", button.dataset.mode === state?.mode);
@@ -82,7 +87,7 @@ export function showRobot(state) {
 
 export function showPanorama(state) {
   const seen = state && `${state.snapshots} snapshots · ${Math.round(100 * state.coverage)}% seen`;
-  write("#panorama-note", seen ?? "not running");
+  write("#panorama-note", seen ?? UNKNOWN);
   write("#collect", state?.collecting ? "Pause" : "Start");
   write("#save", state?.saving ? "Saving…" : "Save");
   $("#collect").dataset.command = state?.collecting ? "panorama/stop" : "panorama/start";

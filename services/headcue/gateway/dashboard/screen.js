@@ -33,7 +33,7 @@ export function showPictures(section, topic, { minGapMs, decorate }) {
     patienceMs: 10000,
     opened: ask,
     lost: blank,
-    async heard(data, socket) {
+    async received(data, socket) {
       if (!(data instanceof Blob)) {
         frame = data;
         return;

@@ -10,6 +10,8 @@ import cv2
 import numpy as np
 
 from headcue.actuator import service as actuator
+from headcue.actuator.drivers.loading import open_link
+from headcue.actuator.profile import load_profile
 from headcue.arrays import Array
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.ports import free_bus
@@ -131,8 +133,9 @@ def _nods_seen(
 ) -> tuple[list[float], list[float]]:
     """When a camera in the head finds nods, with the robot's motion taken out and left in."""
     settings = load_settings(flags={"actuator.camera_in_head": True})
+    profile = load_profile(settings.actuator)
     rig, estimator, noise = (
-        Rig(actuator.create(settings)),
+        Rig(actuator.Actuator(settings, profile, open_link(profile))),
         PoseEstimator(),
         np.random.default_rng(0),
     )

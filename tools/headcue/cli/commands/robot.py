@@ -1,8 +1,8 @@
 """`headcue mode` and `headcue robot`."""
 
 import time
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -26,13 +26,33 @@ LISTEN_S = 1.0
 """How long the check listens for a running actuator."""
 
 
-def _command(settings: "Settings", **fields: Any) -> "RobotState":
-    """With no fields, it only asks for the state."""
-    from headcue.cli.robot.remote import Remote
+def _state(settings: "Settings") -> "RobotState":
     from headcue.client import Client
+    from headcue.client.commands import current_state
+    from headcue.messages.topics import ROBOT_STATE
 
-    with Client("robot.state", settings.bus) as client:
-        return Remote(client).command(**fields) if fields else Remote(client).state()
+    with Client(ROBOT_STATE, settings.bus) as client:
+        return cast("RobotState", current_state(client, ROBOT_STATE))
+
+
+def _command(settings: "Settings", patience_s: float | None = None, **fields: Any) -> "RobotState":
+    """The state that confirms the command."""
+    from pydantic import ValidationError
+
+    from headcue.client import Client
+    from headcue.client.commands import ANSWER_S, PendingCommand, current_state, send_command
+    from headcue.messages.topics import ROBOT_COMMAND, ROBOT_STATE
+
+    try:
+        command = PendingCommand(ROBOT_COMMAND, fields, patience_s=patience_s or ANSWER_S)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = "".join(map(str, first["loc"])) or "command"
+        raise UserError(f"Bad {name}: {first['msg']}. See --help.") from None
+    with Client(ROBOT_STATE, settings.bus) as client:
+        if command.message.action != "stop":
+            current_state(client, ROBOT_STATE)  # names a missing actuator
+        return cast("RobotState", send_command(client, command))
 
 
 @app.command()
@@ -42,8 +62,8 @@ def mode(
     sets: Sets = None,
 ) -> None:
     """Switch what the running robot does about the person."""
-    fields: dict[str, Any] = {"action": "mode", "mode": new.value} if new else {}
-    state = _command(settings_from(config, sets), **fields)
+    settings = settings_from(config, sets)
+    state = _command(settings, action="mode", mode=new.value) if new else _state(settings)
     print(state.mode + (" (stopped until `headcue robot release`)" if state.stopped else ""))
 
 
@@ -95,24 +115,24 @@ def centre(config: Config = None, sets: Sets = None) -> None:
 def stop(config: Config = None, sets: Sets = None) -> None:
     """Hold the head still until `release`, across restarts too."""
     from headcue.actuator.safety.stop_latch import StopLatch
-    from headcue.cli.robot.remote import RefusalError
+    from headcue.client.commands import NotSentError, UnconfirmedError
 
     settings = settings_from(config, sets)
     try:
         _command(settings, action="stop", patience_s=QUICK_S)
-    except UserError:
-        # An actuator on this machine watches the file, so this works without the broker.
-        with suppress(UserError):
-            StopLatch(settings.actuator).stop(time.time())
+    except (NotSentError, UnconfirmedError):
+        latch = StopLatch(settings.actuator)
+        try:
+            latch.stop(time.time())  # needs no broker, but nothing confirms it
+            fallback = f"Only an actuator whose state folder is {latch.path.parent} will hold."
+        except UserError:
+            fallback = f"Nor can {latch.path} be written."
         try:
             _command(settings, action="stop")
-        except RefusalError:
-            raise
-        except UserError:
-            StopLatch(settings.actuator).stop(time.time())
+        except (NotSentError, UnconfirmedError):
             raise UserError(
-                "No actuator answers. One on this machine is stopped, and will start stopped; "
-                "one elsewhere is NOT. Use the robot's own stop."
+                "No actuator answers, so the stop is NOT confirmed and the robot may still move. "
+                f"Use the robot's own stop. {fallback}"
             ) from None
     print("The robot is stopped until `headcue robot release`.")
 
@@ -121,7 +141,7 @@ def stop(config: Config = None, sets: Sets = None) -> None:
 def release(config: Config = None, sets: Sets = None) -> None:
     """Let a stopped robot move again."""
     from headcue.actuator.safety.stop_latch import StopLatch
-    from headcue.cli.robot.remote import RefusalError
+    from headcue.client.commands import NotSentError, UnconfirmedError
 
     settings = settings_from(config, sets)
     latch = StopLatch(settings.actuator)
@@ -129,10 +149,10 @@ def release(config: Config = None, sets: Sets = None) -> None:
     latch.release()
     try:
         _command(settings, action="release")
-    except UserError as error:
-        if isinstance(error, RefusalError) or not stopped_here:
+    except (NotSentError, UnconfirmedError):
+        if not stopped_here:
             raise
-        print("No actuator answers. The stop on this machine is released.")
+        print(f"No actuator answers. The stop in {latch.path.parent} is released.")
     else:
         print("The robot is released.")
 
@@ -147,20 +167,21 @@ def check(
     sets: Sets = None,
 ) -> None:
     """Move slowly left, right, down and up, and compare the read-back. Run it first."""
-    from headcue.cli.robot.check import OwnActuator, check
-    from headcue.cli.robot.remote import Remote
+    from headcue.cli.robot.check import check
+    from headcue.cli.robot.local_actuator import LocalActuator
     from headcue.client import Client
+    from headcue.messages.topics import ROBOT_FRAME, ROBOT_STATE
 
     settings = settings_from(config, sets, {"actuator.robot": profile, "actuator.address": address})
-    with Client(["robot.state", "robot.frame"], settings.bus) as client:
-        if any(Remote(client).states(LISTEN_S)):
+    with Client(ROBOT_STATE, settings.bus) as states:
+        if states.receive(LISTEN_S):
             raise UserError(
                 "An actuator is running, and the check needs the robot to itself. End it, or use "
                 "`headcue run --without actuator`."
             )
-        own = OwnActuator(client, settings)
-        try:
-            for line in check(own, own.actuator.profile):
-                print(line, flush=True)
-        finally:
-            own.actuator.close()
+    with (
+        Client(ROBOT_FRAME, settings.bus) as frames,
+        closing(LocalActuator(frames, settings)) as actuator,
+    ):
+        for line in check(actuator):
+            print(line, flush=True)

@@ -3,24 +3,19 @@
 import math
 import time
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from headcue.actuator import service
-from headcue.actuator.profile import Joint, Profile
+from headcue.actuator.profile import Joint
 from headcue.arrays import Array
-from headcue.bus.service import Now
-from headcue.cli.robot.remote import Remote
-from headcue.client import Client
-from headcue.config.settings import Settings
+from headcue.cli.robot.local_actuator import LocalActuator
 from headcue.errors import UserError
 from headcue.geometry.camera import Camera
 from headcue.media.frames import to_image
-from headcue.messages.base import Message
 from headcue.messages.camera import Frame
-from headcue.messages.robot import RobotCommand, RobotState
-from headcue.messages.topics import ROBOT_COMMAND
+from headcue.messages.robot import RobotState
 from headcue.robot.joints import Joints
 
 MOVE_DEG = 15.0
@@ -28,31 +23,26 @@ SPEED_DEG_S = 15.0
 SETTLE_S = 0.6
 CONNECT_S = 8.0
 TOLERANCE_DEG = 3.0
-MOVES = (("left", 0, 1), ("right", 0, -1), ("down", 1, 1), ("up", 1, -1))
-"""Each with its axis, and its side of zero."""
 SMALL_PX = 160
 
 
-class OwnActuator(Remote):
-    """An actuator inside this process, so that the check needs nothing else to be running."""
-
-    def __init__(self, client: Client, settings: Settings) -> None:
-        super().__init__(client)
-        off = settings.actuator.model_copy(update={"mode": "off"})
-        self.actuator = service.create(settings.model_copy(update={"actuator": off}))
-
-    def messages(self, seconds: float) -> Iterator[Message]:
-        end_s = time.monotonic() + seconds
-        while time.monotonic() < end_s:
-            yield from (m for m in super().messages(self.actuator.tick_s) if isinstance(m, Frame))
-            yield from (m for _, m in self.actuator.tick(Now(time.time(), time.monotonic())))
-
-    def send(self, command: RobotCommand, patience_s: float) -> None:
-        self.actuator.handle(ROBOT_COMMAND, command)
+class Move(NamedTuple):
+    word: str
+    joint: Literal["pan", "tilt"]
+    side: int
+    """Of the home position."""
 
 
-class PictureTurn:
-    """How far the robot's camera has turned, from the shift between its pictures."""
+MOVES = (
+    Move("left", "pan", 1),
+    Move("right", "pan", -1),
+    Move("down", "tilt", 1),
+    Move("up", "tilt", -1),
+)
+
+
+class CameraRotation:
+    """How far the robot's camera has turned, from the shift between its frames."""
 
     def __init__(self) -> None:
         self.turn_deg: Array = np.zeros(2)
@@ -70,37 +60,39 @@ class PictureTurn:
         self._last = small
 
 
-def check(remote: Remote, profile: Profile) -> Iterator[str]:
+def check(actuator: LocalActuator) -> Iterator[str]:
     """Lines for the user, as it goes. The first wrong move raises `UserError`."""
-    if not any(state.connected for state in remote.states(CONNECT_S)):
-        remote.command(action="home")  # its refusal says why the robot is out of reach
+    profile = actuator.profile
+    if not any(state.connected for state in actuator.states(CONNECT_S)):
+        actuator.command(action="home")  # its refusal says why the robot is out of reach
     yield f"Watch the head of {profile.name}. Left and right are the robot's own."
-    start, _ = _look(remote, profile.home)
-    for word, axis, side in MOVES:
-        joint, goal = profile.joints[axis], list(profile.home)
-        goal[axis] = joint.clamp(goal[axis] + side * MOVE_DEG)
-        asked_deg = side * (goal[axis] - profile.home[axis])
+    start, _ = _look(actuator, profile.home)
+    for word, name, side in MOVES:
+        joint: Joint = getattr(profile, name)
+        angle = f"{name}_deg"
+        goal_deg = joint.clamp(joint.home_deg + side * MOVE_DEG)
+        asked_deg = side * (goal_deg - joint.home_deg)
         if asked_deg < 2 * TOLERANCE_DEG:
             yield f"Skipping {word}: the profile leaves only {asked_deg:.0f}°."
             continue
         yield f"Turning {word.upper()} by {asked_deg:.0f}°."
-        end, seen = _look(remote, Joints(*goal))
-        read_deg = side * (end.pan_deg - start.pan_deg, end.tilt_deg - start.tilt_deg)[axis]
-        seen_deg = side * float(seen[axis])
+        end, seen = _look(actuator, profile.home._replace(**{angle: goal_deg}))
+        read_deg = side * (getattr(end, angle) - getattr(start, angle))
+        seen_deg = side * getattr(seen, angle)
         yield f"  {_findings(word, read_deg if end.measured else None, seen_deg)}"
-        _judge(("pan", "tilt")[axis], joint, asked_deg, read_deg, seen_deg)
-        start, _ = _look(remote, profile.home)
+        _judge(name, joint, asked_deg, read_deg, seen_deg)
+        start, _ = _look(actuator, profile.home)
     agreed = "The read-back agrees." if start.measured else "This robot gives no read-back."
     yield f"{agreed} If you saw the head turn the other way, change that joint's sign."
 
 
-def _look(remote: Remote, goal: Joints) -> tuple[RobotState, Array]:
-    state = remote.command(action="look", speed_deg_s=SPEED_DEG_S, **goal._asdict())
+def _look(actuator: LocalActuator, goal: Joints) -> tuple[RobotState, Joints]:
+    state = actuator.command(action="look", speed_deg_s=SPEED_DEG_S, **goal._asdict())
     way_deg = math.dist(goal, (state.pan_deg, state.tilt_deg))
-    pictures, arrived_s = PictureTurn(), math.inf
-    for message in remote.messages(4 * way_deg / SPEED_DEG_S + 5):
+    rotation, arrived_s = CameraRotation(), math.inf
+    for message in actuator.messages(4 * way_deg / SPEED_DEG_S + 5):
         if isinstance(message, Frame):
-            pictures.add(message)
+            rotation.add(message)
         elif isinstance(message, RobotState):
             state = message
             commanded = (state.commanded_pan_deg or 0, state.commanded_tilt_deg or 0)
@@ -110,7 +102,7 @@ def _look(remote: Remote, goal: Joints) -> tuple[RobotState, Array]:
                 break
     if not state.connected:
         raise UserError("The robot went out of reach during the check. Check its connection.")
-    return state, pictures.turn_deg
+    return state, Joints(*rotation.turn_deg.tolist())
 
 
 def _findings(word: str, read_deg: float | None, seen_deg: float) -> str:

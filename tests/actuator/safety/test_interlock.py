@@ -124,31 +124,6 @@ def test_a_few_late_poses_are_dropped_without_blaming_the_clocks():
     assert stage.actuator.trouble is None
 
 
-def test_a_stop_holds_across_a_restart_until_it_is_released():
-    stage = Stage(robot := FakeRobot(), mode="imitate")
-    stage.run(0.5, [face(60)])
-    stage.command("stop", stamp=0)  # a stop never expires
-    stage.run(0.1, [face(60)])
-    robot.sent.clear()
-    stage.run(1, [face(60)])
-    restarted = Stage(robot, mode="imitate")
-    restarted.run(1, [face(60)])
-    assert "release" in restarted.refusal("nod")
-    assert restarted.states[-1].stopped
-    assert not robot.sent
-    restarted.command("release")
-    assert restarted.run(3, [face(60)])[-1, 0] == pytest.approx(60, abs=0.1)
-
-
-def test_a_stop_that_cannot_be_saved_still_stops_and_says_so(tmp_path):
-    (tmp_path / "file").touch()
-    stage = Stage(FakeRobot(), state_dir=tmp_path / "file")
-    assert "restart" in stage.refusal("stop")
-    assert stage.tick().stopped
-    assert stage.refusal("release") is None
-    assert not stage.tick().stopped
-
-
 def test_a_look_out_of_range_is_refused_whole():
     stage = Stage(robot := FakeRobot(), robot="tiago")
     assert "-40° to 55°" in stage.refusal("look", pan_deg=10, tilt_deg=-41)

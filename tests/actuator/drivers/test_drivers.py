@@ -17,9 +17,10 @@ from headcue.actuator.profile import SHIPPED, load_profile
 from headcue.actuator.service import Actuator, create
 from headcue.errors import UserError
 from support.needs import ROOT
-from support.robot import Live, actuator_settings
+from support.robot import Live, actuator_settings, patient_link
 
 
+@patient_link()
 def test_aibo_gets_signed_fractions_and_its_state_is_marked_as_commanded():
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"127.0.0.1:{server.getsockname()[1]}"
@@ -66,6 +67,7 @@ def meka(heard):
         yield f"127.0.0.1:{server.socket.getsockname()[1]}"
 
 
+@patient_link()
 def test_meka_gets_trajectories_through_rosbridge():
     heard = []
     with meka(heard) as at, Live(create(actuator_settings(robot="meka", address=at))) as live:
@@ -117,7 +119,8 @@ def flaky():
 def test_a_driver_that_hangs_blocks_nothing_and_its_command_is_dropped(flaky):
     live, driver = flaky
     driver.flowing.clear()
-    live.until(lambda _: "answering" in (live.actuator.trouble or ""), action="look", pan_deg=90)
+    live.command("look", pan_deg=90)
+    live.until(lambda _: "answering" in (live.actuator.trouble or ""))
     driver.flowing.set()
     live.until(lambda state: state.connected)
     state = live.until(lambda state: state.activity == "resting")

@@ -14,7 +14,7 @@ from pytest import approx  # noqa: PT013
 
 from headcue.actuator.service import create
 from support.command import succeeds
-from support.robot import Live, actuator_settings
+from support.robot import Live, actuator_settings, patient_link
 
 HERE = Path(__file__).parent
 
@@ -70,4 +70,5 @@ def ros(python):
 if __name__ == "__main__":
     links = subprocess.check_output(["ip", "-brief", "link", "show", "up"], text=True)
     assert [line.split()[0] for line in links.splitlines()] == ["lo"]
-    {"reachy": reachy, "ros": ros}[sys.argv[1]](sys.argv[2])
+    with patient_link():
+        {"reachy": reachy, "ros": ros}[sys.argv[1]](sys.argv[2])

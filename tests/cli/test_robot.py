@@ -1,9 +1,13 @@
 """`headcue mode` and `headcue robot`, with real processes."""
 
+import os
+import signal
+import subprocess
+
 import pytest
 
 from headcue.actuator.profile import SHIPPED
-from support.command import refusal, succeeds
+from support.command import headcue, refusal, succeeds
 from support.stack import first
 
 pytestmark = pytest.mark.slow
@@ -44,6 +48,28 @@ def test_a_stop_needs_no_broker(stack):
     assert "No actuator answers" in refusal("robot", "stop", env=stack.env)
     stack.serve("broker")
     assert first(stack.client("robot.state")).message.stopped
+
+
+def test_a_stop_that_may_not_have_reached_the_robot_is_not_claimed(stack, tmp_path):
+    broker = stack.serve("broker")
+    stack.serve("actuator", f"--set=actuator.state_dir={tmp_path / 'another-user'}")
+    broker.send_signal(signal.SIGSTOP)
+    stack.callback(broker.send_signal, signal.SIGCONT)
+    result = headcue("robot", "stop", env=stack.env)
+    assert result.returncode != 0
+    assert "NOT confirmed" in result.stderr
+    assert "is stopped" not in result.stdout + result.stderr
+
+
+def test_the_mode_outlasts_a_killed_actuator(stack):
+    others = ("grabber", "pose", "tracker", "nod", "panorama", "gateway")
+    without = [f"--without={name}" for name in others]
+    stack.headcue("run", "--mode=imitate", *without, stdout=subprocess.DEVNULL)
+    before = stack.heartbeat(lambda beat: beat.source == "actuator")
+    succeeds("mode", "off", env=stack.env)
+    states = stack.client("robot.state")
+    os.kill(before.pid, signal.SIGKILL)
+    assert state_where(states, lambda state: state.run != before.run).mode == "off"
 
 
 def test_the_check_passes_a_sound_robot(stack):
