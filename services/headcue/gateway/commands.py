@@ -77,8 +77,11 @@ class Commands:
         if target.topic is topics.ROBOT_COMMAND and action == "stop":
             return await self.stop_robot()
         try:
-            fields = target.options.model_validate(options).model_dump() | {"action": action}
-            stamp = fields.pop("stamp")
+            checked = target.options.model_validate(options)
+            fields, stamp = (
+                checked.model_dump(exclude={"stamp"}) | {"action": action},
+                checked.stamp,
+            )
             command = PendingCommand(target.topic, fields, stamp=stamp)
         except ValidationError as error:
             raise RefusedError(422, explain(error.errors())) from None
