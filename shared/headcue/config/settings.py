@@ -27,6 +27,7 @@ from headcue.config.panorama import PanoramaSettings
 from headcue.config.pose import PoseSettings
 from headcue.config.tracker import TrackerSettings
 from headcue.errors import UserError
+from headcue.urls import may_hold_password
 
 PREFIX = "HEADCUE_"
 FILE_VARIABLE = "HEADCUE_CONFIG"
@@ -117,7 +118,9 @@ def _explain(error: ValidationError) -> UserError:
     first = error.errors()[0]
     name, given = ".".join(map(str, first["loc"])), first["input"]
     if first["type"] != "extra_forbidden":
-        return UserError(f"The setting {name} cannot be {repr(given)[:60]}. {first['msg']}.")
+        secret = name.startswith(("gateway.token", "gateway.webhooks"))
+        shown = "what was given" if secret or may_hold_password(repr(given)) else repr(given)[:60]
+        return UserError(f"The setting {name} cannot be {shown}. {first['msg']}.")
     is_section = len(first["loc"]) == 1 and isinstance(given, dict)
     return _unknown(f"{name}.{min(given, default='')}" if is_section else name)
 
@@ -145,7 +148,9 @@ def _read_file(file: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
-        shown = f" in {lines[int(place[1]) - 1][:60]!r}" if place else ""
+        line = lines[int(place[1]) - 1] if place else ""
+        secret = "token" in line.lower() or may_hold_password(line)
+        shown = f" in {line[:60]!r}" if line and not secret else ""
         raise UserError(
             f"{file} is not TOML: {error}{shown}. Write text in quotes, and numbers like 0.5."
         ) from None
@@ -178,4 +183,6 @@ def _nearest(name: str) -> str:
 
 
 def _unknown(name: str) -> UserError:
+    if may_hold_password(name):
+        return UserError("A URL stands in place of a setting's name. Write SECTION.KEY=URL.")
     return UserError(f"There is no setting {name}. Did you mean {_nearest(name)}?")

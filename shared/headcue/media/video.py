@@ -20,6 +20,7 @@ from headcue.arrays import Array
 from headcue.errors import UserError
 from headcue.files.identify import is_text, refuse_other_formats
 from headcue.messages.camera import MAX_SIDE_PX
+from headcue.urls import may_hold_password
 
 MISSING_END_S = 1.0
 """A file that ends this much sooner than its header says has been cut off."""
@@ -105,6 +106,8 @@ def open_video(path: Path) -> InputContainer:
         # A playlist with a video's suffix may name other files, but nothing on the network.
         container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
     except OSError as error:
+        if may_hold_password(str(path)) and not os.access(path, os.F_OK):
+            raise UserError("There is no such file. A URL works only as camera.source.") from None
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except av.FFmpegError:
         raise _no_video(

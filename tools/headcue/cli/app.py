@@ -62,7 +62,7 @@ def settings_from(
     for item in sets or ():
         name, equals, value = item.partition("=")
         if not equals:
-            raise UserError(f"--set {item} gives no value. Write it as --set SECTION.KEY=VALUE.")
+            raise UserError("A --set gives no value. Write it as --set SECTION.KEY=VALUE.")
         given[name.strip()] = value.strip()
     given |= {name: value for name, value in (flags or {}).items() if value is not None}
     return load_settings(config, given)
