@@ -8,4 +8,4 @@ services:
     restart: unless-stopped
     dns_opt: ["timeout:1", "attempts:1"]
     environment:
-      HEADCUE_BUS__HOST: broker # hear at tcp://broker:5556, and send to tcp://broker:5555
+      HEADCUE_BUS__HOST: broker # subscribe at tcp://broker:5556, and publish to tcp://broker:5555

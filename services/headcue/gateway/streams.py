@@ -55,24 +55,24 @@ def _event(item: Item) -> str:
 async def converse(socket: WebSocket, listener: Listener, commands: Commands) -> None:
     """Events go out, commands come in."""
 
-    async def tell() -> None:
+    async def send_events() -> None:
         while items := await listener.next():
             for item in items:
                 await socket.send_text(item.json_with_id)
 
     async def execute(text: str | bytes) -> None:
         await socket.send_text(json.dumps(await _outcome(text, commands)))
-        room.release()
+        slots.release()
 
-    async def hear() -> None:
+    async def receive_commands() -> None:
         async with asyncio.TaskGroup() as executing:  # a long save must not hold up a stop
             while True:
-                await room.acquire()
+                await slots.acquire()
                 executing.create_task(execute(await _next_message(socket)))
                 await asyncio.sleep(0)  # lets it begin, so that a stop outlasts a hang-up
 
-    room = asyncio.Semaphore(MAX_UNANSWERED)
-    await _while_open(socket, tell(), hear())
+    slots = asyncio.Semaphore(MAX_UNANSWERED)
+    await _while_open(socket, send_events(), receive_commands())
 
 
 async def _outcome(text: str | bytes, commands: Commands) -> dict[str, Any]:

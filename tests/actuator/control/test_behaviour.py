@@ -137,7 +137,7 @@ def test_a_lost_face_is_waited_for_then_the_head_eases_home_and_eases_back():
     assert back[-1, 0] == pytest.approx(-40, abs=0.1)
 
 
-def test_the_robot_keeps_to_its_person():
+def test_the_robot_stays_with_its_person():
     first, nearer = face(20, face_id=1), face(-30, face_id=2, x_mm=60, z_mm=400)
     stage = Stage(mode="imitate")
     stage.run(2, [first])

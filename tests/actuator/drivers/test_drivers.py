@@ -44,7 +44,7 @@ def test_the_manual_shows_the_real_aibo_driver():
 
 
 @contextmanager
-def meka(heard):
+def meka(received):
     """What rosbridge's protocol says of a Meka whose head goes where it is sent."""
 
     def session(connection):
@@ -52,7 +52,7 @@ def meka(heard):
         with suppress(ConnectionClosed):
             while True:
                 with suppress(TimeoutError):
-                    heard.append(message := json.loads(connection.recv(0.02)))
+                    received.append(message := json.loads(connection.recv(0.02)))
                     if message["op"] == "publish":
                         names, (point,) = message["msg"]["joint_names"], message["msg"]["points"]
                         joints.update(zip(names, point["positions"], strict=True))
@@ -69,12 +69,12 @@ def meka(heard):
 
 @patient_link()
 def test_meka_gets_trajectories_through_rosbridge():
-    heard = []
-    with meka(heard) as at, Live(create(actuator_settings(robot="meka", address=at))) as live:
+    received = []
+    with meka(received) as at, Live(create(actuator_settings(robot="meka", address=at))) as live:
         state = live.until(lambda state: state.connected)
         assert (state.pan_deg, state.tilt_deg) == pytest.approx(np.degrees([0.2, 0.1]))
         live.look(20, 15)
-    advertise, subscribe, *_, last = heard
+    advertise, subscribe, *_, last = received
     topic = "/meka_roscontrol/head_position_trajectory_controller/command"
     assert (advertise["op"], advertise["topic"], last["topic"]) == ("advertise", topic, topic)
     assert (subscribe["op"], subscribe["topic"]) == ("subscribe", "/joint_states")

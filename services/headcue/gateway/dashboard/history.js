@@ -20,7 +20,7 @@ export class History {
     return performance.now() / 1000 - this.#arrivedS < SILENT_S ? this.poses.at(-1).faces : null;
   }
 
-  // The plot keeps to one face while it stays, and then takes the largest.
+  // The plot shows one face until that leaves, and then takes the largest.
   addPoses(poses) {
     this.#arrivedS = performance.now() / 1000;
     append(this.poses, poses);
