@@ -41,3 +41,10 @@ def test_links_in_the_manual_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_code_that_the_methods_page_names_exists():
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", (ROOT / "docs/methods.md").read_text())
+    assert len(paths) > 30
+    missing = [p for p in paths if not any(ROOT.glob(f"*/headcue/{p}")) and not (ROOT / p).exists()]
+    assert not missing

@@ -83,7 +83,7 @@ def _imitation(bench: Bench, topic: str) -> Iterator[Figure]:
     lag_s, correlation = best_lag(yaws, np.array([(s.stamp, s.pan_deg) for s in states]))
     beside = f"yaw from {yaws[:, 1].min():.0f}° to {yaws[:, 1].max():.0f}°"
     yield Figure(f"Pan against {topic}, correlation", correlation, at_least=0.9, beside=beside)
-    yield Figure(f"Pan against {topic}, lag from capture", lag_s, "s", at_most=0.2)
+    yield Figure(f"Pan against {topic}, lag from the frame's arrival", lag_s, "s", at_most=0.2)
 
 
 def _head_camera(bench: Bench) -> Iterator[Figure]:
