@@ -7,7 +7,9 @@ import subprocess
 import pytest
 
 from headcue.actuator.profile import SHIPPED
+from headcue.actuator.safety.saved_mode import SavedMode
 from support.command import headcue, refusal, succeeds
+from support.robot import actuator_settings
 from support.stack import first
 
 pytestmark = pytest.mark.slow
@@ -61,15 +63,31 @@ def test_a_stop_that_may_not_have_reached_the_robot_is_not_claimed(stack, tmp_pa
     assert "is stopped" not in result.stdout + result.stderr
 
 
-def test_the_mode_outlasts_a_killed_actuator(stack):
+def run_the_actuator(stack, mode):
+    """The supervisor, and its actuator's heartbeat."""
     others = ("grabber", "pose", "tracker", "nod", "panorama", "gateway")
     without = [f"--without={name}" for name in others]
-    stack.headcue("run", "--mode=imitate", *without, stdout=subprocess.DEVNULL)
-    before = stack.heartbeat(lambda beat: beat.source == "actuator")
+    run = stack.headcue("run", f"--mode={mode}", *without, stdout=subprocess.PIPE)
+    assert "Ctrl-C" in run.stdout.readline()
+    return run, stack.heartbeat(lambda beat: beat.source == "actuator")
+
+
+def test_the_mode_outlasts_a_killed_actuator_but_not_an_ended_run(stack):
+    run, before = run_the_actuator(stack, "imitate")
     succeeds("mode", "off", env=stack.env)
     states = stack.client("robot.state")
     os.kill(before.pid, signal.SIGKILL)
     assert state_where(states, lambda state: state.run != before.run).mode == "off"
+    run.terminate()
+    assert run.wait() == 0
+    run_the_actuator(stack, "imitate")
+    assert succeeds("mode", env=stack.env) == "imitate\n"
+
+
+def test_a_new_run_inherits_no_moving_mode_from_a_crash(stack):
+    SavedMode(actuator_settings().actuator).save("imitate")
+    run_the_actuator(stack, "off")
+    assert succeeds("mode", env=stack.env) == "off\n"
 
 
 def test_the_check_passes_a_sound_robot(stack):

@@ -131,6 +131,7 @@ def serve(
 
 
 def _supervise(settings: "Settings", without: list[str], seconds: float | None) -> None:
+    from headcue.actuator.safety.saved_mode import SavedMode
     from headcue.cli.events import print_words
     from headcue.face.networks.fetch import fetch_networks
     from headcue.supervisor.catalogue import check_names, service_names
@@ -148,7 +149,13 @@ def _supervise(settings: "Settings", without: list[str], seconds: float | None) 
         show=lambda event: _report(print_words, event),
         announce=lambda: _report(print, _greeting(settings, names), flush=True),
     )
-    raise typer.Exit(stack.run(seconds))
+    saved_mode = SavedMode(settings.actuator)
+    if "actuator" in names:
+        saved_mode.expire()  # of a run that crashed, only an `off` is inherited
+    status = stack.run(seconds)
+    if "actuator" in names and status == 0:
+        saved_mode.forget()
+    raise typer.Exit(status)
 
 
 def _greeting(settings: "Settings", names: list[str]) -> str:
