@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from headcue.arrays import Array
+from headcue.face.alignment.correction import PendingCorrection
 from headcue.face.alignment.pyramid import Level, Pyramid
 from headcue.face.alignment.solver import (
     POSE,
@@ -45,7 +46,7 @@ GAIN_S, GAIN_DEG = 4.0, 9.0
 """Its gain rises to 1 - 1/e over this time or rotation. Less lets its noise into the pose."""
 EASE_DEG_S, EASE_SHARE = 0.7, 0.5
 """A correction is published no faster than this, plus this share of the head's own turn."""
-MAX_OWED_DEG = 5.0
+MAX_PENDING_DEG = 5.0
 """More than this is published at once."""
 LOST_COST = 0.6
 LOST_CONFIDENCE = 0.3
@@ -103,8 +104,7 @@ class AppearanceTrack:
         self._step, self._elapsed_s = 0, math.inf
         self._refined_s, self._turned_deg, self._refinements, self._failures = time_s, 0.0, 0, 0
         self._confident_s = time_s
-        self._owed = np.zeros(3)
-        """The rotation vector, in head axes, of the corrections that are yet to be published."""
+        self._pending = PendingCorrection(MAX_PENDING_DEG)
         pyramid = self._pyramid(image, self._now)
         self._models = [
             Appearance(surface, patches.normals[n], pyramid[n], self._now[_RIGID if n else ...])
@@ -114,7 +114,7 @@ class AppearanceTrack:
     @property
     def pose(self) -> HeadPose:
         rotation, position_mm = to_pose(self._now)
-        return HeadPose(rotation @ cv2.Rodrigues(-self._owed)[0], position_mm)
+        return HeadPose(self._pending.published(rotation), position_mm)
 
     @property
     def actions(self) -> Array:
@@ -156,9 +156,7 @@ class AppearanceTrack:
                 sampled, self._failures = self._sample_patches(pyramid), max(self._failures, 1)
         for model, patch in zip(self._models, sampled, strict=True):
             model.learn(patch, self._now, rate)
-        if owed_deg := math.degrees(math.hypot(*self._owed)):
-            paid_deg = EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg
-            self._owed *= max(0, min(owed_deg - paid_deg, MAX_OWED_DEG)) / owed_deg
+        self._pending.release(EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg)
         lost = self._failures >= LOST_FRAMES or time_s - self._confident_s > LOST_S
         if lost or not self._is_plausible(self._now):
             return False
@@ -189,7 +187,7 @@ class AppearanceTrack:
         for parameters in (self._now, self._before):
             parameters[ROTATION] = (parameters[ROTATION].reshape(3, 3) @ correction).ravel()
             parameters[POSITION] += shift_mm
-        self._owed += turn
+        self._pending.add(turn)
         self.shape = self.shape + fit.confidence / (self._refinements + 2) * (
             fit.shape - self.shape
         )
