@@ -33,7 +33,7 @@ def test_a_hidden_face_has_no_pose_and_comes_back_with_its_id(person):
     rows = [*rising, *[HIDING_ROW] * 30, *rising[::-1]]
     image, estimator = person.render(), PoseEstimator()
     clip = scenes.noisy(behind_board(image, row) for row in rows)
-    question, ids = Question(Now(1.0, 1.0)), []
+    question, ids = Question(Now(1.0, 1.0), timeout_s=1), []
     for row, frame, time_s in zip(rows, *clip, strict=True):
         faces = estimator.process(frame, time_s)
         ids.append([face.face_id for face in faces])
@@ -42,7 +42,7 @@ def test_a_hidden_face_has_no_pose_and_comes_back_with_its_id(person):
             assert faces == []
             question.hear(Poses(stamp=time_s, time_s=time_s, faces=faces), Now(time_s, time_s))
 
-    assert question.give_up(Now(2.0, 2.0)).reply == "nobody visible"
+    assert question.decide(Now(2.0, 2.0)).reply == "nobody visible"
     assert ids[:13] == ids[-13:] == [[0]] * 13  # up to the middle of the face
 
 

@@ -12,23 +12,14 @@ from headcue.face.networks.detector import Box
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.pose.dlib_engine.features import NormalisedLandmarks
-from headcue.pose.dlib_engine.landmarks import DlibLandmarks, Landmarker
+from headcue.pose.dlib_engine.landmarks import MIN_SCORE, DlibLandmarks, Landmarker
 from headcue.pose.dlib_engine.svr import SHIPPED, PoseSvr
+from headcue.pose.search_rate import IDLE_INTERVAL_S, TRACKING_INTERVAL_S
 
 SEARCH_SIDE_PX = 1024
 """The search size. It finds faces of a thirteenth of the picture's long side."""
-MAX_ZOOM = 3
-"""A small picture is enlarged no further: a face under 27 px has too little detail."""
-SEARCH_EVERY_S = 1.0
-"""Between searches while a face is tracked. Shorter finds a new face sooner, at more CPU."""
-SEARCH_EMPTY_EVERY_S = 0.2
-"""Between searches while no face is tracked."""
-RETRY_S = 1.0
-"""How long a lost face is sought in every frame where it was last seen."""
 STILL_SEARCHES = ((1024, 0.0), (1024, 0.6), (1024, -0.6), (160, 0.0), (1800, 0.0))
 """Long side in pixels and tilt in radians, tried on a photo until one finds a face."""
-SURE_SCORE = 0.4
-"""The detector's margin that is reported as a confidence of 0.88. A margin of 0 gives 0.5."""
 
 
 class DlibEngine(Engine):
@@ -60,9 +51,10 @@ class DlibEngine(Engine):
         self._lost = [
             (lost_s, box)
             for lost_s, box in self._lost[-self._max_faces :]
-            if time_s - lost_s < RETRY_S and (lost_s == time_s or not self._start_track(grey, box))
+            if time_s - lost_s < TRACKING_INTERVAL_S
+            and (lost_s == time_s or not self._start_track(grey, box))
         ]
-        wait_s = SEARCH_EVERY_S if self._seen else SEARCH_EMPTY_EVERY_S
+        wait_s = TRACKING_INTERVAL_S if self._seen else IDLE_INTERVAL_S
         if len(self._seen) < self._max_faces and time_s - self._searched_s >= wait_s:
             self._searched_s = time_s
             for box in self._search(grey, SEARCH_SIDE_PX):
@@ -87,7 +79,7 @@ class DlibEngine(Engine):
 
     def _search(self, grey: Array, side_px: int, angle_rad: float = 0.0) -> list[Box]:
         """Largest first."""
-        boxes = self._landmarker.search(grey, min(side_px, MAX_ZOOM * max(grey.shape)), angle_rad)
+        boxes = self._landmarker.search(grey, side_px, angle_rad)
         return sorted(boxes, key=lambda box: -box.size_px)
 
     def _infer(self, grey: Array, box: Box) -> DlibLandmarks | None:
@@ -114,8 +106,9 @@ class DlibEngine(Engine):
     def _faces(self, camera: Camera) -> list[Face]:
         faces = []
         for face_id, landmarks in sorted(self._seen.items()):
-            view = NormalisedLandmarks.of(landmarks.points_px, camera)
-            pose = view.pose(*self._svr.predict(view.features()).tolist())
-            confidence = (1 + math.tanh(landmarks.box.score / SURE_SCORE)) / 2
+            normalised = NormalisedLandmarks.of(landmarks.points_px, camera)
+            pose = normalised.pose(*self._svr.predict(normalised.features()).tolist())
+            # A detector score of 0 gives 0.5, and the least that is kept gives 0.12.
+            confidence = (1 + math.tanh(landmarks.box.score / -MIN_SCORE)) / 2
             faces.append(to_face(face_id, pose, camera, confidence))
         return faces

@@ -1,4 +1,4 @@
-"""Who is in view: starts a track for each new face, and ends those that are lost."""
+"""The mesh engine: starts a track for each new face, and ends those that are lost."""
 
 from headcue.arrays import Array
 from headcue.config.pose import PoseSettings
@@ -10,11 +10,9 @@ from headcue.face.networks.fetch import fetch_networks
 from headcue.face.networks.stills import MIN_PRESENCE, PhotoFinder
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
+from headcue.pose.mesh.schedule import REFRESH_S
 from headcue.pose.mesh.search import FaceSearch
 from headcue.pose.mesh.track import MeshTrack
-
-MAX_GAP_S = 1.0
-"""After a longer gap between frames, every face is sought anew."""
 
 
 class MeshEngine(Engine):
@@ -29,7 +27,7 @@ class MeshEngine(Engine):
         self._time_s = 0.0
 
     def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
-        if camera != self._camera or not 0 <= time_s - self._time_s <= MAX_GAP_S:
+        if camera != self._camera or not 0 <= time_s - self._time_s <= REFRESH_S:
             self._start_over(time_s)
         self._camera, self._time_s = camera, time_s
         for face_id, track in list(self._tracks.items()):
@@ -38,9 +36,9 @@ class MeshEngine(Engine):
                 self._identities.release(face_id, track.box, time_s)
                 self._search.note_lost(track.box, time_s)
         count = len(self._tracks)
-        if count < self._max_faces and self._search.is_due(time_s, busy=count > 0):
-            followed = [track.box for track in self._tracks.values()]
-            for box in self._search.search(image, time_s, followed)[: 2 * self._max_faces]:
+        if count < self._max_faces and self._search.is_due(time_s, tracking=count > 0):
+            tracked = [track.box for track in self._tracks.values()]
+            for box in self._search.search(image, time_s, tracked)[: 2 * self._max_faces]:
                 self._start_track(image, camera, box)
         return self._faces(camera)
 
@@ -67,13 +65,13 @@ class MeshEngine(Engine):
         ]
 
     def _start_over(self, time_s: float) -> None:
-        """Whoever is found again in the same place keeps their id."""
+        """Drop every track. A face that is found again in the same place keeps its id."""
         for face_id, track in self._tracks.items():
             self._identities.release(face_id, track.box, time_s)
         self._tracks = {}
         self._search.reset()
 
-    def _is_followed(self, box: Box) -> bool:
+    def _is_tracked(self, box: Box) -> bool:
         return any(box.overlaps(track.box) for track in self._tracks.values())
 
     def _duplicates(self, face_id: int) -> bool:
@@ -87,14 +85,14 @@ class MeshEngine(Engine):
         )
 
     def _start_track(self, image: Array, camera: Camera, box: Box) -> None:
-        if len(self._tracks) < self._max_faces and not self._is_followed(box):
-            if self._tracks:  # they show which way is up
+        if len(self._tracks) < self._max_faces and not self._is_tracked(box):
+            if self._tracks:  # the image's rotation is known from them
                 landmarks = self._finder.network.infer(image, camera, box)
             else:
                 landmarks = self._finder.infer_upright(
                     image, camera, box, self._finder.search.turns
                 )
-            if landmarks.presence > MIN_PRESENCE and not self._is_followed(landmarks.box):
+            if landmarks.presence > MIN_PRESENCE and not self._is_tracked(landmarks.box):
                 track = MeshTrack(self._finder.network, image, camera, self._time_s, landmarks.box)
                 self._tracks[self._identities.claim(track.box, self._time_s)] = track
                 self._search.note_found(track.box)

@@ -1,4 +1,4 @@
-"""A key frame: the face's look, laid on the depth that the network saw in it."""
+"""A key frame: one frame's grey levels, sampled on the 3D mesh from the landmark network."""
 
 import math
 
@@ -6,41 +6,39 @@ import numpy as np
 
 from headcue.arrays import Array, kernel
 from headcue.face.alignment.pyramid import Pyramid
-from headcue.face.alignment.solver import Template, sample, to_parameters
+from headcue.face.alignment.solver import POSE, Template, sample, to_parameters
+from headcue.face.average import average_face
 from headcue.face.fit import HeadPose
 from headcue.pose.mesh.sample_points import CELL_SIDE, DEFORMATION_SDS, sample_points
-from headcue.pose.mesh.visibility import spectacle_mask, visibility
+from headcue.pose.mesh.viewpoint import line_of_sight
+from headcue.pose.mesh.visibility import facing_weights, spectacle_mask
 
 POINTS_PER_CELL = (5, 2, 2)
-"""At each level, the sites with the steepest grey. More lowers jitter, and costs time."""
+"""On each pyramid level, those with the strongest gradient. More lowers jitter, and costs CPU."""
 POSITION_SD_PX = (0.1, 0.27, 0.35)
-"""At each level, how far a point may be from where the model puts it."""
+"""On each level, the expected error of a point's position. It widens the tolerance at edges."""
 NOISE_LEVELS = 0.6
 SHADING_SHARE = 0.012
-"""A point's grey may differ by these: the sensor's noise, and a share of the face's brightness."""
+"""The tolerance on flat skin: sensor noise in grey levels, plus a share of the mean level."""
 BANDS = 3
-BAND_MM = 60.0
-"""Light may also vary with height, by a polynomial of this degree in this unit. Lamps that flicker
-under a rolling shutter make bands that wander over the face, and would pass for a nod."""
-_AT_REST = np.concatenate([np.zeros(len(DEFORMATION_SDS)), [1.0, 0.0, 0.0, 0.0], np.zeros(BANDS)])
-"""No deformation, and the key frame's own light: gain, bias, shading across and down, and bands."""
+"""Light may vary with height, as a polynomial of this degree. Under a rolling shutter, flickering
+lamps make bands that move over the face and would otherwise be taken for a nod."""
+GAIN = POSE + len(DEFORMATION_SDS)
+"""Where the gain is in the parameters. The bias, two shading terms and the bands follow it."""
 
 
 class KeyFrame:
     def __init__(self, pyramid: Pyramid, pose: HeadPose, landmarks_mm: Array, clear: Array):
-        """`landmarks_mm` (468, 3) are in head axes. Only `clear` (C,) cells will have a say."""
+        """`landmarks_mm` (468, 3) are in head axes. Only `clear` (C,) cells are used."""
         self.pose, self.landmarks_mm = pose, landmarks_mm
-        self.parameters = to_parameters(pose, _AT_REST)
+        neutral, own_light = np.zeros(len(DEFORMATION_SDS)), [1.0, 0.0, 0.0, 0.0] + [0.0] * BANDS
+        self.parameters = to_parameters(pose, np.concatenate([neutral, own_light]))
         self._pyramid, self._clear = pyramid, clear
         self._points_mm = _on_mesh(landmarks_mm, sample_points().corners, sample_points().shares)
-        distance_mm = math.hypot(*pose.position_mm)
-        to_camera = pose.position_mm @ pose.rotation / -distance_mm
         greys = sample(*pyramid[0], self._points_mm, self.parameters)
-        self._usable = (
-            visibility(self._points_mm, sample_points().normals, to_camera)
-            * sample_points().weights
-        )
-        self._usable *= spectacle_mask(greys, distance_mm / pyramid[0].intrinsics[0])
+        focal_px, _, _ = pyramid[0].intrinsics
+        self._usable = facing_weights(line_of_sight(pose)) * sample_points().weights
+        self._usable *= spectacle_mask(greys, math.hypot(*pose.position_mm) / focal_px)
         self._templates = {0: self._template(0, greys)}
 
     def template(self, level: int) -> Template:
@@ -57,6 +55,7 @@ class KeyFrame:
             *_gather(
                 chosen, self._points_mm, greys, self._usable, sample_points().normals,
                 sample_points().deformations_mm, flat_tolerance, POSITION_SD_PX[level],
+                average_face().width_mm / 2,
             )
         )  # fmt: skip
         template.weights.reshape(-1, len(self._clear))[:] *= self._clear
@@ -83,7 +82,7 @@ def _on_mesh(vertices: Array, corners: Array, shares: Array) -> Array:
 
 @kernel
 def _choose(greys: Array, usable: Array, per_cell: int) -> Array:
-    """The `per_cell` sites of each cell that tell the most, in rank order."""
+    """The `per_cell` points of each cell with the strongest weighted gradient, in rank order."""
     size = CELL_SIDE**2
     cells = len(usable) // size
     merit = usable * (greys[1] ** 2 + greys[2] ** 2)
@@ -101,9 +100,11 @@ def _choose(greys: Array, usable: Array, per_cell: int) -> Array:
 @kernel
 def _gather(
     chosen: Array, points_mm: Array, greys: Array, usable: Array, normals: Array,
-    deformations_mm: Array, flat_tolerance: float, position_sd_px: float,
+    deformations_mm: Array, flat_tolerance: float, position_sd_px: float, band_mm: float,
 ) -> tuple[Array, Array, Array, Array, Array, Array]:  # fmt: skip
-    """The fields of a `Template`."""
+    """The fields of a `Template`. The appearance basis is the texture, ones, the texture times
+    the normal's x and y, and the texture times powers of the height in units of `band_mm`.
+    """
     count, modes = len(chosen), deformations_mm.shape[1]
     points, moves = np.empty((3, count), np.float32), np.empty((modes, 3, count), np.float32)
     basis, gradients = np.empty((4 + BANDS, count), np.float32), np.empty((2, count), np.float32)
@@ -117,7 +118,7 @@ def _gather(
         grey, along_u, along_v = greys[0, point], greys[1, point], greys[2, point]
         basis[0, i], basis[1, i] = grey, 1
         basis[2, i], basis[3, i] = grey * normals[point, 0], grey * normals[point, 1]
-        height, band = points_mm[1, point] / BAND_MM, grey
+        height, band = points_mm[1, point] / band_mm, grey
         for degree in range(BANDS):
             band *= height
             basis[4 + degree, i] = band

@@ -1,7 +1,7 @@
-"""Telling something in front of a face from a face that has moved.
+"""Occlusion detection from the alignment's residuals.
 
-Motion spoils the match everywhere. A hand spoils it grossly in one patch and leaves the rest as
-it was, so the cells around gross residuals are left out, and the rest decide.
+Head motion raises the residuals everywhere. An occluder makes outliers in one patch while the
+rest still matches, so the cells around outliers are left out and the rest give the pose.
 """
 
 from typing import NamedTuple
@@ -13,40 +13,50 @@ from headcue.face.alignment.solver import OUTLIER_SCALE
 from headcue.pose.mesh.sample_points import sample_points
 
 OUTLIER_RESIDUAL = 5.0
-"""In tolerances: about a tenth of the face's grey, or most of a pixel at an edge."""
+"""In tolerances: about a tenth of the face's grey level, or most of a pixel's shift at an edge."""
 OUTLIER_SHARE = 0.4
-"""Of a cell's points, for the cell to be spoilt."""
+"""A cell is an outlier if this share of its points are."""
+GOOD_COST = 0.11
+"""Below this alignment cost, a frame differs from the key frame by little more than noise."""
 OCCLUDED_SHARE = 0.05
 MIN_CLEAR_SHARE = 0.1
-OCCLUDED_COST = 0.11
-"""A face is covered if the first share is spoilt, while at least the second fits this well."""
+"""A face is occluded if the first share of cells are outliers while the second matches well."""
 
 
 class Occlusion(NamedTuple):
     clear: Array
-    """(C,) float32: 0 for spoilt cells and their neighbours, else 1."""
+    """(C,) float32: 0 for outlier cells and their neighbours, else 1."""
     outlier_share: float
-    """Of the cells that do not change of themselves."""
+    """The share of the rigid cells that are outliers."""
     clear_share: float
-    """Of the template's weight."""
+    """The share of the template's weight that is in clear cells."""
     clear_cost: float
-    """As `align`'s, over the clear cells."""
+    """`align`'s cost over the clear cells."""
     cost: float
     """The same over all cells."""
 
+    @classmethod
+    def at_key_frame(cls, clear: Array) -> "Occlusion":
+        """What to expect of the frame that follows a key frame."""
+        return cls(clear, 0.0, 1.0, GOOD_COST, GOOD_COST)
+
     @property
     def occluded(self) -> bool:
-        rest_fits = self.clear_share > MIN_CLEAR_SHARE and self.clear_cost < OCCLUDED_COST
+        rest_fits = self.clear_share > MIN_CLEAR_SHARE and self.clear_cost < GOOD_COST
         return self.outlier_share > OCCLUDED_SHARE and rest_fits
 
     @property
+    def visible_share(self) -> float:
+        return self.clear_share if self.occluded else 1.0
+
+    @property
     def visible_cost(self) -> float:
-        """What is down to the face itself."""
+        """The cost without any occluder."""
         return self.clear_cost if self.occluded else self.cost
 
 
 def find_occlusion(residuals: Array, weights: Array) -> Occlusion:
-    """Both are in the rank order of a key frame's template."""
+    """`residuals` and `weights` (N,) are in the order of `KeyFrame.template`."""
     return Occlusion(
         *_classify_cells(residuals, weights, sample_points().neighbours, sample_points().nonrigid)
     )

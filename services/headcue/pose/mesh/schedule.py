@@ -1,71 +1,56 @@
-"""When a face gets a new key frame, and when the network looks at it: what the engine costs.
+"""When to take a key frame, and when to run the landmark network on it.
 
-Aligning a frame costs 1, a key frame 2, and a look by the network 12.
+This sets the engine's cost: a key frame takes twice the CPU of an aligned frame, and an
+inference twelve times.
 """
 
-from headcue.pose.mesh.motion import PoseChange
-from headcue.pose.mesh.occlusion import Occlusion
+import math
+
+from headcue.face.fit import HeadPose
+from headcue.geometry.angles import angle_between_deg
+from headcue.pose.mesh.occlusion import GOOD_COST, Occlusion
+from headcue.pose.mesh.viewpoint import viewpoint_change_deg
 
 KEY_DEG = 8.0
-KEY_COST = 0.27
-MIN_KEY_FRAMES = 2
-"""Either of the first two calls for a key frame, once the last is this old."""
-AGED_S = 1.5
-AGED_COST = 0.1
-MAX_AGE_S = 10.0
-"""A key frame is renewed when it is aged and fits less well than this, and at last in any case."""
-UNOCCLUDED_S = 0.5
-"""Age alone renews none so soon after a cover, whose edge may still be there."""
+POOR_COST = 0.27
+"""A turn this far from the key frame, or an alignment cost this high, calls for a new one."""
+REFRESH_S = 1.5
+"""The network checks the pose this often, unless the frame it last checked still matches well."""
 BLURRED_MM_S = 170.0
-BLURRED_KEY_DEG = 6.0
-"""A face that shifts this fast, as under a robot's own nod, is blurred and would make a poor key
-frame. So the last one serves until the head itself has turned this far."""
-INFERENCE_SD_DEG = 4.0
-"""The network looks at a key frame when the pose is this uncertain, or its last look is aged."""
-INFERENCE_SHARE = 0.2
-DOUBLING_INFERENCES = 6.0
-"""Looks beyond this share of frames are a debt, and so many double the uncertainty that the next
-needs. That bounds the cost of wild motion, and still leaves a look for its worst moments."""
-FIRST_INFERENCES = 5.0
-"""In looks: what it cost to find the face."""
+"""A face that crosses the image this fast is blurred, and would make a poor key frame. If the
+viewpoint has hardly changed, as during a robot's own nod, the last key frame is kept."""
+INFERENCE_DEG2 = 130.0
+"""Run the network when the rotation's variance, times the frames since it last ran, exceeds this.
+Less lowers drift and costs CPU. Fast motion gets more inferences, but not one for every frame."""
 
 
 class Schedule:
     def __init__(self, time_s: float):
-        self._time_s = self._key_s = self._inferred_s = time_s
-        self._occluded_s = -MAX_AGE_S
-        self._frames_since_key = 0
-        self._excess_inferences = FIRST_INFERENCES
+        self._time_s = self._inferred_s = time_s
+        self._frames_since_inference = 0
 
     def wants_key(
-        self, time_s: float, moved: PoseChange, since_key: PoseChange, occlusion: Occlusion
-    ) -> bool:
-        """Ask once a frame, with the motion since the last. A yes is taken as done."""
-        blurred = moved.shift_mm > BLURRED_MM_S * (time_s - self._time_s)
+        self, time_s: float, key: HeadPose, last: HeadPose, pose: HeadPose,
+        occlusion: Occlusion, confirmed: bool,
+    ) -> bool:  # fmt: skip
+        """Call once a frame. `confirmed` is whether the network saw a face in the key frame."""
+        shift_mm = math.dist(last.position_mm[:2].tolist(), pose.position_mm[:2].tolist())
+        blurred = shift_mm > BLURRED_MM_S * (time_s - self._time_s)
         self._time_s = time_s
-        self._frames_since_key += 1
-        self._excess_inferences = max(self._excess_inferences - INFERENCE_SHARE, 0)
-        if occlusion.occluded:
-            self._occluded_s = time_s
-        if blurred and since_key.aspect_deg < BLURRED_KEY_DEG:
+        self._frames_since_inference += 1
+        if blurred and viewpoint_change_deg(key, pose) < KEY_DEG:
             return False
-        age_s, cost = time_s - self._key_s, occlusion.visible_cost
-        aged = age_s > AGED_S and cost > AGED_COST and time_s - self._occluded_s > UNOCCLUDED_S
-        worn = max(since_key.size_deg / KEY_DEG, cost / KEY_COST)
-        if (
-            aged
-            or age_s > MAX_AGE_S
-            or worn > (1 if self._frames_since_key >= MIN_KEY_FRAMES else 2)
-        ):
-            self._key_s, self._frames_since_key = time_s, 0
+        cost = occlusion.visible_cost
+        if self._refresh_is_due() and (cost > GOOD_COST or not confirmed):
+            return True
+        return cost > POOR_COST or angle_between_deg(key.rotation, pose.rotation) > KEY_DEG
+
+    def wants_inference(self, sd_deg: float) -> bool:
+        """Call once a key frame. If this returns True, the caller must run the network."""
+        if sd_deg**2 * self._frames_since_inference > INFERENCE_DEG2 or self._refresh_is_due():
+            self._inferred_s, self._frames_since_inference = self._time_s, 0
             return True
         return False
 
-    def wants_inference(self, sd_deg: float) -> bool:
-        """Ask once a key frame. A yes is taken as done."""
-        needed_deg = INFERENCE_SD_DEG * 2 ** (self._excess_inferences / DOUBLING_INFERENCES)
-        if sd_deg > needed_deg or self._time_s - self._inferred_s > AGED_S:
-            self._excess_inferences += 1
-            self._inferred_s = self._time_s
-            return True
-        return False
+    def _refresh_is_due(self) -> bool:
+        return self._time_s - self._inferred_s > REFRESH_S

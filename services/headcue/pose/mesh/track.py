@@ -1,4 +1,4 @@
-"""One face, followed from frame to frame until it is lost."""
+"""One face, tracked from frame to frame until it is lost."""
 
 import math
 
@@ -15,168 +15,148 @@ from headcue.face.networks.stills import MIN_PRESENCE
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.aligner import AlignmentResult, FrameAligner, pyramid_at, shrink_factor
-from headcue.pose.mesh.fusion import Fusion
-from headcue.pose.mesh.keyframe import KeyFrame
-from headcue.pose.mesh.motion import off_frontal_deg, pose_change
+from headcue.pose.mesh.fusion import PoseFilter
+from headcue.pose.mesh.keyframe import GAIN, KeyFrame
 from headcue.pose.mesh.occlusion import Occlusion
-from headcue.pose.mesh.sample_points import DEFORMATION_SDS, sample_points
-from headcue.pose.mesh.schedule import Schedule
+from headcue.pose.mesh.sample_points import sample_points
+from headcue.pose.mesh.schedule import REFRESH_S, Schedule
+from headcue.pose.mesh.viewpoint import facing
 
-MOMENTUM = 0.8
-"""The share of the last frame's motion that is expected to go on."""
-FRESH_COST = 0.11
-"""What is expected of the frame after a key frame."""
+MOMENTUM = 0.7
+"""The share of the last frame's velocity that predicts the next."""
 LOST_COST = 0.62
-MAX_ZOOM = 1.4
-MIN_CONTRAST = 0.5
-"""Alignment has failed if it fits worse, zooms more in a frame, or has faded the face away."""
-HOLD_S = 1.5
+MIN_GAIN = 0.5
+"""Alignment has failed at a higher cost, or at a lower gain: a gain of 0 fits any flat surface."""
 HIDDEN_SHARE = 0.4
-"""An occluded face of which less than this share is clear keeps its key frame for this long."""
-OFF_CENTRE = 0.15
-"""In face sizes: the network is accurate only on a face that is this near its crop's centre."""
+"""If alignment fails on a face of which less than this share was in view, the face is hidden.
+Its key frame is kept for `REFRESH_S`, so that the pose does not jump when it is uncovered."""
 PROFILE_DEG = 40.0
-BACK_OF_HEAD_DEG = 105.0
-"""Between these angles from frontal, alignment carries on where the network sees no face."""
-MAX_MISSES = 2.0
-PROFILE_MISS = 0.1
-"""Looks in a row that see no face, before it is given up. One at a profile counts this much."""
-MAX_DISAGREEMENT_DEG = 25.0
-"""On a frontal face, beyond this the network is right and alignment has gone astray."""
-SAME_POSE_DEG = 5.0
-"""A still face that is found again this near where it was covered has not moved."""
-BOX_MM = 165.0
-OUTSIDE_SHARE = 0.2
-"""A face has left once its centre is this share of its box beyond the picture's edge."""
+"""Beyond this angle from frontal, the network may miss a face that is there."""
+MAX_UNCONFIRMED_S = 10.0
+"""Alignment alone carries a profile or a partly occluded face for at most this long."""
 
 
 class MeshTrack:
     pose: HeadPose
     confidence: float
     _aligner: FrameAligner
-    _fit: AlignmentResult
+    _result: AlignmentResult
     _before: Array
     """The parameters of the frame before the last."""
 
     def __init__(
         self, network: LandmarkNetwork, image: Array, camera: Camera, time_s: float, box: Box
     ):
-        """`box` is around the landmarks of a first, unmirrored look, and not a detector's."""
+        """`box` is around the landmarks of an unmirrored inference, and not a detector's."""
         self._network, self._camera = network, camera
         self._mirror_next = True
-        self._time_s, self._elapsed_s = time_s, 1.0
+        self._time_s, self._elapsed_s = time_s, math.inf
+        self._size_mm = float(np.ptp(average_face().shape_mm, axis=0).max())
         self._restart(image, self._infer(image, box))
 
     @property
     def measured(self) -> bool:
         """Whether `pose` comes from the last frame. If not, the face is hidden."""
-        return self._fit_s == self._time_s
+        return self._measured_s == self._time_s
 
     @property
     def box(self) -> Box:
-        right_x, _, _, right_y, *_, x, y, z = self._fit.parameters[:POSE].tolist()
+        rotation, position_mm = to_pose(self._result.parameters)
+        x, y, z = position_mm.tolist()
         scale, (axis_u, axis_v) = self._camera.focal_px / z, self._camera.centre_px
-        angle_rad = math.atan2(right_y, right_x)
-        return Box(axis_u + x * scale, axis_v + y * scale, BOX_MM * scale, angle_rad)
+        angle_rad = math.atan2(rotation[1, 0], rotation[0, 0])
+        return Box(axis_u + x * scale, axis_v + y * scale, self._size_mm * scale, angle_rad)
 
     def points_px(self) -> Array:
-        """The landmarks of the network's last look, moved with the head."""
-        pose = to_pose(self._fit.parameters)
+        """The landmarks of the last inference, moved with the head."""
+        pose = to_pose(self._result.parameters)
         return self._camera.project(pose.to_camera(self._aligner.key.landmarks_mm))
 
     def follow(self, image: Array, time_s: float) -> bool:
         """Whether the track goes on, which it may do while the face is hidden."""
-        last, elapsed_s = self._fit, time_s - self._time_s
+        last, elapsed_s = self._result, time_s - self._time_s
+        # A long gap between frames is not extrapolated over in full.
         momentum = (
-            0.0 if last.occlusion.occluded else MOMENTUM * min(elapsed_s / self._elapsed_s, 2.0)
+            0.0 if last.occlusion.occluded else MOMENTUM * min(elapsed_s / self._elapsed_s, 2)
         )
-        self._time_s, self._elapsed_s = time_s, max(elapsed_s, 1e-3)
-        expected = extrapolate(self._before, last.parameters, momentum)
-        fit, pyramid = self._aligner.fit(image, expected, last.occlusion)
-        if not fit.occlusion.occluded and self._has_been_hidden(fit.occlusion):
-            return True
-        if _has_failed(fit, last):
-            return self._find_again(image)
-        self._before, self._fit, self._fit_s = last.parameters, fit, time_s
-        pose = to_pose(fit.parameters)
-        moved = pose_change(to_pose(last.parameters), pose)
-        since_key = pose_change(self._aligner.key.pose, pose)
-        if self._schedule.wants_key(time_s, moved, since_key, fit.occlusion):
-            self._fusion.drift(since_key.size_deg, fit.occlusion)
-            if not self._renew(image, pyramid):
+        self._time_s, self._elapsed_s = time_s, elapsed_s or math.inf
+        predicted = extrapolate(self._before, last.parameters, momentum)
+        result, pyramid = self._aligner.align(image, predicted, last.occlusion)
+        if _has_failed(result):
+            if self._is_hidden():
+                return True
+            if landmarks := self._infer_in_place(image):
+                self._restart(image, landmarks)
+            return landmarks is not None
+        self._before, self._result, self._measured_s = last.parameters, result, time_s
+        key, was, pose = (
+            self._aligner.key.pose,
+            to_pose(last.parameters),
+            to_pose(result.parameters),
+        )
+        confirmed = self._confirmed_s == self._key_s
+        if self._schedule.wants_key(time_s, key, was, pose, result.occlusion, confirmed):
+            self._filter.predict(angle_between_deg(key.rotation, pose.rotation), result.occlusion)
+            if not self._renew_key(image, pyramid):
                 return False
-        self.pose = self._fusion.show(to_pose(self._fit.parameters), moved.size_deg, elapsed_s)
-        return self._is_in_view()
+        turned_deg = angle_between_deg(was.rotation, pose.rotation)
+        self.pose = self._filter.published(to_pose(self._result.parameters), turned_deg, elapsed_s)
+        return True
 
-    def _is_in_view(self) -> bool:
-        u_px, v_px, size_px, _, _ = self.box
-        beyond_px = max(-u_px, -v_px, u_px - self._camera.width, v_px - self._camera.height)
-        return beyond_px < OUTSIDE_SHARE * size_px
-
-    def _has_been_hidden(self, occlusion: Occlusion) -> bool:
-        last = self._fit.occlusion
-        little_left = max(occlusion.clear_share, last.clear_share) < HIDDEN_SHARE
-        return little_left and last.occluded and self._time_s - self._fit_s < HOLD_S
+    def _is_hidden(self) -> bool:
+        recent = self._time_s - self._measured_s < REFRESH_S
+        return self._result.occlusion.visible_share < HIDDEN_SHARE and recent
 
     def _infer(self, image: Array, box: Box) -> LandmarkResult:
         mirror = average_face().mirror if self._mirror_next else None
         self._mirror_next = not self._mirror_next
         return self._network.infer(image, self._camera, box, mirror)
 
-    def _infer_centred(self, image: Array) -> LandmarkResult | None:
-        box = box_around(self.points_px())
-        landmarks = self._infer(image, box)
-        seen = landmarks.box
-        off_centre = math.dist(seen[:2], box[:2]) > OFF_CENTRE * box.size_px
-        if off_centre and landmarks.presence > MIN_PRESENCE:
-            landmarks = self._infer(image, seen)
+    def _infer_in_place(self, image: Array) -> LandmarkResult | None:
+        landmarks = self._infer(image, box_around(self.points_px()))
         return landmarks if landmarks.presence > MIN_PRESENCE else None
 
-    def _find_again(self, image: Array) -> bool:
-        if landmarks := self._infer_centred(image):
-            self._restart(image, landmarks, self.pose if self._fit.occlusion.occluded else None)
-        return landmarks is not None
+    def _confirm(self, landmarks: LandmarkResult) -> tuple[HeadPose, Array]:
+        """Note that the network saw a face. Returns its pose, and its landmarks in camera axes."""
+        self.confidence, self._confirmed_s = landmarks.presence, self._time_s
+        return fit_pose(landmarks, average_face().shape_mm, average_face().weights)
 
-    def _restart(
-        self, image: Array, landmarks: LandmarkResult, held: HeadPose | None = None
-    ) -> None:
-        self.pose, points_mm = fit_pose(landmarks, average_face().shape_mm, average_face().weights)
-        if held and angle_between_deg(held.rotation, self.pose.rotation) < SAME_POSE_DEG:
-            self.pose = self.pose._replace(rotation=held.rotation)
-        self.confidence, self._misses = landmarks.presence, 0.0
-        self._fusion, self._schedule = Fusion(self.pose), Schedule(self._time_s)
+    def _restart(self, image: Array, landmarks: LandmarkResult) -> None:
+        self.pose, points_mm = self._confirm(landmarks)
+        self._filter, self._schedule = PoseFilter(self.pose), Schedule(self._time_s)
         self._set_key(image, None, self.pose, self.pose.to_head(points_mm), None)
-        self._before, self._fit_s = self._fit.parameters, self._time_s
+        self._before, self._measured_s = self._result.parameters, self._time_s
 
-    def _renew(self, image: Array, pyramid: Pyramid) -> bool:
-        """Take a key frame, and say whether there is still a face."""
-        occlusion, landmarks_mm = self._fit.occlusion, self._aligner.key.landmarks_mm
-        aligned = pose = to_pose(self._fit.parameters)
-        if self._schedule.wants_inference(self._fusion.sd_deg):
-            if landmarks := self._infer_centred(image):
-                seen, points_mm = fit_pose(
-                    landmarks, average_face().shape_mm, average_face().weights
-                )
-                astray = angle_between_deg(seen.rotation, aligned.rotation) > MAX_DISAGREEMENT_DEG
-                if astray and not occlusion.occluded and off_frontal_deg(seen) < PROFILE_DEG:
-                    self._restart(image, landmarks)
-                    return True
-                pose = self._fusion.correct(aligned, seen, occlusion)
+    def _renew_key(self, image: Array, pyramid: Pyramid) -> bool:
+        """Make this frame the key frame, and return whether there is still a face."""
+        occlusion, landmarks_mm = self._result.occlusion, self._aligner.key.landmarks_mm
+        aligned = pose = to_pose(self._result.parameters)
+        if self._schedule.wants_inference(self._filter.sd_deg):
+            if landmarks := self._infer_in_place(image):
+                measured, points_mm = self._confirm(landmarks)
+                pose = self._filter.update(aligned, measured, occlusion)
                 landmarks_mm = pose.to_head(points_mm)
-                self.confidence, self._misses = landmarks.presence, 0.0
+            elif self._may_be_missed(aligned):
+                self.confidence = MIN_PRESENCE
             else:
-                self.confidence, off_deg = MIN_PRESENCE, off_frontal_deg(aligned)
-                self._misses += 1 if off_deg < PROFILE_DEG else PROFILE_MISS
-                if self._misses >= MAX_MISSES or off_deg > BACK_OF_HEAD_DEG:
-                    return False
-        self._set_key(
-            image, pyramid, pose, landmarks_mm, occlusion.clear if occlusion.occluded else None
-        )
-        was = to_pose(self._before)  # a correction is no motion: move the last frame's pose too
+                return False
+        clear = occlusion.clear if occlusion.occluded else None
+        self._set_key(image, pyramid, pose, landmarks_mm, clear)
+        was = to_pose(self._before)  # correct the last pose too, so that the velocity is unchanged
         rotation = was.rotation @ aligned.rotation.T @ pose.rotation
         was = HeadPose(rotation, was.position_mm - aligned.position_mm + pose.position_mm)
         self._before = to_parameters(was, self._before[POSE:])
         return True
+
+    def _may_be_missed(self, pose: HeadPose) -> bool:
+        """Whether a profile or an occlusion explains why the network sees no face here."""
+        box = self.box
+        in_view = 0 <= box.u_px < self._camera.width and 0 <= box.v_px < self._camera.height
+        profile = facing(pose) < math.cos(math.radians(PROFILE_DEG))
+        recent = self._time_s - self._confirmed_s < MAX_UNCONFIRMED_S
+        return (
+            (profile or self._result.occlusion.occluded) and in_view and facing(pose) > 0 and recent
+        )
 
     def _set_key(
         self,
@@ -191,16 +171,10 @@ class MeshTrack:
             pyramid = pyramid_at(image, self._camera, pose.position_mm, step)
         clear = np.ones(len(sample_points().nonrigid), np.float32) if clear is None else clear
         key = KeyFrame(pyramid, pose, landmarks_mm, clear)
-        self._aligner = FrameAligner(self._camera, key, step)
-        self._fit = AlignmentResult(
-            key.parameters, Occlusion(clear, 0.0, 1.0, FRESH_COST, FRESH_COST)
-        )
+        self._aligner, self._key_s = FrameAligner(self._camera, key, step), self._time_s
+        self._result = AlignmentResult(key.parameters, Occlusion.at_key_frame(clear))
 
 
-def _has_failed(fit: AlignmentResult, last: AlignmentResult) -> bool:
-    zoom, contrast = (
-        fit.parameters[Z_MM] / last.parameters[Z_MM],
-        fit.parameters[POSE + len(DEFORMATION_SDS)],
-    )
-    plausible = 1 / MAX_ZOOM < zoom < MAX_ZOOM and contrast > MIN_CONTRAST
-    return not plausible or fit.occlusion.visible_cost > LOST_COST
+def _has_failed(result: AlignmentResult) -> bool:
+    plausible = result.parameters[Z_MM] > 0 and result.parameters[GAIN] > MIN_GAIN
+    return not plausible or result.occlusion.visible_cost > LOST_COST

@@ -1,4 +1,4 @@
-"""Finding a face that has jumped further than alignment reaches."""
+"""Exhaustive template matching, for a face that has moved beyond the reach of Gauss-Newton."""
 
 import math
 
@@ -8,17 +8,15 @@ from headcue.arrays import Array, kernel
 from headcue.face.alignment.pyramid import Level
 from headcue.face.alignment.solver import XY_MM, Z_MM, Template, to_pose
 
-SEARCH_MM = 50.0
-"""To each side. A camera that turns, or a low frame rate, moves a face this far in a frame."""
 
-
-def shifted_to_match(level: Level, template: Template, parameters: Array) -> Array:
-    """The parameters, moved across the picture to where the template matches best."""
+def shifted_to_match(level: Level, template: Template, parameters: Array, reach_mm: float) -> Array:
+    """The parameters, shifted by up to `reach_mm` in x and y to where the template matches best."""
     points = to_pose(parameters).to_camera(template.points_mm.T)
-    pixels = points[:, :2] * (level.intrinsics[0] / points[:, 2:]) + level.intrinsics[1:]
-    mm_per_px = parameters[Z_MM] / level.intrinsics[0]
+    focal_px, *axis_px = level.intrinsics.tolist()
+    pixels = points[:, :2] * (focal_px / points[:, 2:]) + axis_px
+    mm_per_px = parameters[Z_MM] / focal_px
     places = np.rint(pixels).astype(np.int64)
-    reach_px = math.ceil(SEARCH_MM / mm_per_px)
+    reach_px = math.ceil(reach_mm / mm_per_px)
     du, dv = _best_shift(
         level.image, places, template.appearance_basis[0], template.weights, reach_px
     )
@@ -31,7 +29,7 @@ def shifted_to_match(level: Level, template: Template, parameters: Array) -> Arr
 def _best_shift(
     image: Array, places: Array, greys: Array, weights: Array, reach: int
 ) -> tuple[int, int]:
-    """The whole-pixel shift with the least absolute difference."""
+    """The whole-pixel shift with the least weighted sum of absolute differences."""
     side = 2 * reach + 1
     costs = np.zeros((side, side), np.float32)
     for i in range(len(greys)):

@@ -1,56 +1,34 @@
-"""Which sites really show skin that lies on the mesh: not hidden, not oblique, not spectacles."""
+"""Weights that leave out sample points at grazing angles, and on the rims of spectacles."""
 
 import functools
 
 import numpy as np
 
-from headcue.arrays import Array, kernel
+from headcue.arrays import Array
 from headcue.pose.mesh.sample_points import CELL_SIDE, sample_points
 
-MIN_FACING = 0.22
-"""The cosine below which a site is too oblique: the background may show there."""
-SHADOW_CELL_MM = 4.0
-SHADOW_DEPTH_MM = 12.0
-"""A site is hidden if another, within a cell of it in the picture, is this much nearer."""
-BRIDGE_STEEPNESS = 0.1
-RIM_STEEPNESS = 0.17
-"""Thick rims make edges this steep both across the nose's root and under the eyes. Steepness is
-the share of the face's grey by which it changes in 2 mm; bare faces reach 0.07 and 0.13."""
-SKIN_STEEPNESS = 0.03
-"""Behind such rims, only cells as smooth as this are used."""
+MIN_FACING = 0.25
+"""The cosine below which skin is too oblique to use, since the background may show there."""
+BRIDGE_GRADIENT = 0.1
+RIM_GRADIENT = 0.17
+"""Thick rims make gradients this strong both across the bridge of the nose and under the eyes.
+The unit is the face's mean grey level per 2 mm. Faces without them reach 0.07 and 0.13."""
+SKIN_GRADIENT = 0.03
+"""Around such rims, only cells with gradients as weak as this are used."""
 
 
-@kernel
-def visibility(points_mm: Array, normals: Array, to_camera: Array) -> Array:
-    """(N,) from 0 to 1, for sites (3, N) seen from the direction `to_camera`, in head axes."""
-    count, half = points_mm.shape[1], 40
-    dx, dy, dz = to_camera[0], to_camera[1], to_camera[2]
-    level = max(np.hypot(dx, dz), 1e-6)
-    nearest = np.full((2 * half, 2 * half), -1e3, np.float32)
-    rows, columns = np.empty(count, np.uint32), np.empty(count, np.uint32)
-    nearness, seen = np.empty(count, np.float32), np.empty(count, np.float32)
-    for i in range(count):
-        x, y, z = points_mm[0, i], points_mm[1, i], points_mm[2, i]
-        across, down = (z * dx - x * dz) / level, y * level - dy * (x * dx + z * dz) / level
-        columns[i] = min(max(across / SHADOW_CELL_MM + half, 1), 2 * half - 2)
-        rows[i] = min(max(down / SHADOW_CELL_MM + half, 1), 2 * half - 2)
-        nearness[i] = x * dx + y * dy + z * dz
-        nearest[rows[i], columns[i]] = max(nearest[rows[i], columns[i]], nearness[i])
-    for i in range(count):
-        facing = normals[i, 0] * dx + normals[i, 1] * dy + normals[i, 2] * dz
-        front = nearness[i]
-        for row in range(rows[i] - 1, rows[i] + 2):
-            for column in range(columns[i] - 1, columns[i] + 2):
-                front = max(front, nearest[row, column])
-        seen[i] = min(1, max(0, 5 * (facing - MIN_FACING))) * (
-            front - nearness[i] < SHADOW_DEPTH_MM
-        )
-    return seen
+def facing_weights(line_of_sight: list[float]) -> Array:
+    """(N,) for a camera that looks along this unit vector in head axes.
+
+    The weight rises from 0 at `MIN_FACING` to 1 at twice that.
+    """
+    cosines = sample_points().normals @ -np.array(line_of_sight, np.float32)
+    return np.asarray(np.clip(cosines / MIN_FACING - 1, 0, 1))
 
 
 @functools.cache
 def _regions() -> tuple[Array, Array, Array]:
-    """The sites across the nose's root and under the eyes, and the cells that rims may cross."""
+    """The points on the bridge of the nose and under the eyes, and where rims may be at all."""
     x, y, _ = np.abs(sample_points().places_mm[:, 0]), *sample_points().places_mm.T[1:]
     bridge = (x < 7) & (y > -46) & (y < -22)
     lower_rims = (x > 18) & (x < 48) & (y > -24) & (y < 2)
@@ -59,17 +37,17 @@ def _regions() -> tuple[Array, Array, Array]:
 
 
 def spectacle_mask(greys: Array, mm_per_px: float) -> Array | float:
-    """(N,) 0 on thick spectacles, for `sample`'s result at every site. Without them, just 1.
+    """(N,) 0 on thick spectacles, given `sample`'s result at every point. Without them, 1.
 
-    Rims stand up to 5 cm in front of the mesh, and their edges outvote the skin's.
+    Rims stand up to 5 cm in front of the mesh, and their strong edges would dominate the fit.
     """
     bridge, lower_rims, anywhere = _regions()
-    # A sharp edge spreads over pixels and a soft one over millimetres: this lies between.
+    # A sharp edge's gradient is constant per pixel, and a soft one's per mm: take the middle.
     unit = max(float(greys[0].mean()), 1.0) * (mm_per_px / 2) ** 0.5
-    if np.sort(np.abs(greys[2, bridge]))[-12:].mean() < BRIDGE_STEEPNESS * unit:
+    if np.sort(np.abs(greys[2, bridge]))[-12:].mean() < BRIDGE_GRADIENT * unit:
         return 1.0
-    steepness = np.hypot(greys[1], greys[2]) / unit
-    if np.sort(steepness[lower_rims])[-len(lower_rims) // 4 :].mean() < RIM_STEEPNESS:
+    gradients = np.hypot(greys[1], greys[2]) / unit
+    if np.sort(gradients[lower_rims])[-len(lower_rims) // 4 :].mean() < RIM_GRADIENT:
         return 1.0
-    of_cell = np.sort(steepness.reshape(-1, CELL_SIDE**2))[:, -3].repeat(CELL_SIDE**2)
-    return np.asarray(1 - anywhere * np.clip(of_cell / SKIN_STEEPNESS - 1, 0, 1), np.float32)
+    of_cell = np.sort(gradients.reshape(-1, CELL_SIDE**2))[:, -3].repeat(CELL_SIDE**2)
+    return np.asarray(1 - anywhere * np.clip(of_cell / SKIN_GRADIENT - 1, 0, 1), np.float32)

@@ -1,0 +1,9 @@
+"""How often both engines search for new faces. A search costs many times a tracked frame."""
+
+IDLE_INTERVAL_S = 0.2
+"""Between searches while no face is tracked."""
+TRACKING_INTERVAL_S = 0.87
+"""Between searches while a face is tracked, so that a new face is found within a second.
+
+A lost face is also sought where it was last seen for this long, until a regular search is due.
+"""
