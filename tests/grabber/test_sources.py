@@ -25,7 +25,11 @@ def grabber(**camera):
 def frames(service, count):
     found = []
     while len(found) < count and not service.finished:
-        found += [frame for _, frame in service.tick(Now(time.time(), time.monotonic()))]
+        found += [
+            frame
+            for topic, frame in service.tick(Now(time.time(), time.monotonic()))
+            if topic.lane == "frames"
+        ]
     return found
 
 

@@ -1,5 +1,9 @@
 import base64
 import contextlib
+import shutil
+import socket
+import ssl
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,9 +14,10 @@ import pytest
 
 from headcue.config.camera import CameraSettings
 from headcue.errors import UserError
-from headcue.grabber.feeds import stream_feed
-from headcue.grabber.service import open_source
+from headcue.grabber.sources import open_source
+from headcue.grabber.streams import stream_feed
 from support.films import write_video
+from support.needs import need
 from support.stack import free_port, wait_until
 
 
@@ -21,8 +26,12 @@ class NetworkCamera(ThreadingHTTPServer):
 
     mood, grey = "serve", 50
 
-    def __init__(self, port):
+    def __init__(self, port, certificate=None):
         super().__init__(("127.0.0.1", port), Handler)
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.logins, self.corrupt = [], []
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -146,3 +155,85 @@ def test_a_file_behind_a_url_does_not_race_ahead(tmp_path):
         frames = [next(feed) for _ in range(11)]
     assert (frames[-1].time_s, frames[-1].recorded) == (pytest.approx(0.4), True)
     assert time.monotonic() - began_s > 0.35
+
+
+def self_signed(path, name):
+    need(shutil.which("openssl"), "openssl")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=cam"
+    files = ["-keyout", path.with_suffix(".key"), "-out", path]
+    extension = ["-addext", f"subjectAltName={name}"]
+    subprocess.run([*command.split(), *files, *extension], check=True, capture_output=True)
+    return path
+
+
+@contextlib.contextmanager
+def https_source(port, certificate, **settings):
+    url = f"https://admin:hunter2@127.0.0.1:{port}/video"
+    with (
+        NetworkCamera(port, certificate) as camera,
+        contextlib.closing(open_source(CameraSettings(source=url, **settings))) as source,
+    ):
+        yield source, camera
+
+
+def test_an_https_camera_is_trusted_by_the_systems_roots(port, tmp_path, monkeypatch):
+    certificate = self_signed(tmp_path / "a.pem", "IP:127.0.0.1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with https_source(port, certificate) as (source, _):
+        assert capture_of(source, 50)
+
+
+@pytest.mark.parametrize(("name", "tls_name"), [("IP:127.0.0.1", None), ("DNS:cam", "cam")])
+def test_an_https_camera_is_trusted_by_its_own_certificate(port, tmp_path, name, tls_name):
+    certificate = self_signed(tmp_path / "a.pem", name)
+    with https_source(port, certificate, ca_file=certificate, tls_name=tls_name) as (source, _):
+        assert capture_of(source, 50)
+
+
+@pytest.mark.parametrize(
+    ("name", "trusted", "cause"),
+    [
+        ("IP:127.0.0.1", None, "self-signed"),
+        ("IP:127.0.0.1", "other.pem", "self-signed"),
+        ("DNS:cam", "a.pem", "mismatch"),
+    ],
+)
+def test_an_untrusted_camera_is_named_as_such_and_gets_no_password(
+    port, tmp_path, name, trusted, cause
+):
+    certificate = self_signed(tmp_path / "a.pem", name)
+    self_signed(tmp_path / "other.pem", name)
+    with https_source(port, certificate, ca_file=trusted and tmp_path / trusted) as (
+        source,
+        camera,
+    ):
+        trouble = wait_until(lambda: source.trouble or source.next_frame(0))
+    assert cause in trouble
+    assert "camera.ca_file" in trouble
+    assert not camera.logins
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "No such file"), (b"0\x82\x01", "PEM")])
+def test_an_unusable_ca_file_is_refused_at_once(tmp_path, port, content, cause):
+    if content:
+        (tmp_path / "a.cer").write_bytes(content)
+    with pytest.raises(UserError, match=cause):
+        open_source(CameraSettings(source=f"https://127.0.0.1:{port}", ca_file=tmp_path / "a.cer"))
+
+
+def test_bare_mjpeg_over_tcp_is_read_as_rpicam_vid_serves_it():
+    rng = np.random.default_rng(0)
+
+    def serve():
+        with contextlib.suppress(OSError), server.accept()[0] as connection:
+            while True:
+                image = rng.integers(80, 100, (480, 640, 3), np.uint8)
+                connection.sendall(cv2.imencode(".jpg", image)[1])
+                time.sleep(0.03)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        (serving := threading.Thread(target=serve, daemon=True)).start()
+        settings = CameraSettings(source=f"tcp://127.0.0.1:{server.getsockname()[1]}")
+        with contextlib.closing(open_source(settings)) as source:
+            assert capture_of(source, 90).image.shape == (480, 640, 3)
+        serving.join()

@@ -1,4 +1,4 @@
-"""Pictures."""
+"""Pictures, and where they come from."""
 
 from typing import Literal, Self
 
@@ -8,6 +8,10 @@ from headcue.messages.base import Message
 
 DEFAULT_HFOV_DEG = 65.0
 MAX_SIDE_PX = 8192
+
+SourceKind = Literal["camera", "stream", "ros2", "files", "demo"]
+ActiveSource = Literal[SourceKind, "browser", "none"]
+GrabberAction = Literal["demo", "stop-demo"]
 
 
 class Frame(Message):
@@ -31,3 +35,23 @@ class Frame(Message):
         if self.encoding == "bgr8" and len(self.data) != self.width * self.height * 3:
             raise ValueError("bgr8 data must be width x height x 3 bytes")
         return self
+
+
+class GrabberState(Message):
+    """Where `camera.frame` comes from."""
+
+    active: ActiveSource
+    """The source at work."""
+    accepts_browser: bool
+    """Whether `browser.frame` would be used. It never replaces a working camera or a file."""
+    demo: bool
+    """Whether the demo plays while no browser sends."""
+    fault: str | None = None
+    """Why the camera gives no pictures. Only while it does not can the demo be asked for."""
+
+
+class GrabberCommand(Message):
+    """Play the demo in place of a missing camera, until that works, or stop doing so."""
+
+    action: GrabberAction
+    """What to do."""

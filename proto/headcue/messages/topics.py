@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 from headcue.messages.base import Message
-from headcue.messages.camera import Frame
+from headcue.messages.camera import Frame, GrabberCommand, GrabberState
 from headcue.messages.gesture import Gesture, GestureEnded, Recap, Scores
 from headcue.messages.panorama import PanoramaCommand, PanoramaState
 from headcue.messages.pose import Landmarks, Poses
@@ -43,6 +43,9 @@ PANORAMA_COMMAND = Topic("panorama.command", PanoramaCommand, "events", None, "a
 PANORAMA_STATE = Topic("panorama.state", PanoramaState, "events", 2, "panorama")
 PANORAMA_PREVIEW = Topic("panorama.preview", Frame, "frames", None, "panorama")
 DETECTOR_SCORES = Topic("detector.scores", Scores, "events", 30, "nod")
+BROWSER_FRAME = Topic("browser.frame", Frame, "frames", None, "gateway")
+GRABBER_STATE = Topic("grabber.state", GrabberState, "events", 2, "grabber")
+GRABBER_COMMAND = Topic("grabber.command", GrabberCommand, "events", None, "anyone")
 HEARTBEAT = Topic("status.heartbeat", Heartbeat, "events", 2, "every service")
 
 GESTURES: tuple[Topic[Any], ...] = (GESTURE_NOD, GESTURE_SHAKE, GESTURE_ENDED)

@@ -12,7 +12,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.errors import UserError
-from headcue.grabber.source import Capture, FrameSource
+from headcue.grabber.capture import Capture, FrameSource
 
 FIRST_RETRY_S = 0.1
 LAST_RETRY_S = 1.0
@@ -33,6 +33,11 @@ class FeedFrame(NamedTuple):
     """Converts it to BGR, which a skipped frame is spared."""
     recorded: bool = False
     """Whether it comes from a file, which may hold a still image for any length of time."""
+    monotonic: bool = False
+    """Whether `time_s` is on this machine's monotonic clock already."""
+    stamp: float | None = None
+    """Its capture time in UTC, if that is known. Otherwise its arrival counts."""
+    hfov_deg: float | None = None
 
 
 Feed = Generator[FeedFrame, None, None]
@@ -110,7 +115,9 @@ class LiveSource(FrameSource):
             return None
         if not newest.frame.recorded:
             self._freeze.update(image, newest.time_s)
-        return None if self._freeze.frozen else Capture(newest.stamp, newest.time_s, image)
+        if self._freeze.frozen:
+            return None
+        return Capture(newest.stamp, newest.time_s, image, newest.frame.hfov_deg)
 
     def pause(self) -> None:
         self._newest, self._freeze = None, FreezeDetector()
@@ -130,11 +137,13 @@ class LiveSource(FrameSource):
                             return
                         time_s = time.monotonic()
                         if frame.time_s is not None:
-                            if abs(frame.time_s + offset_s - time_s) > MAX_CLOCK_ERROR_S:
+                            if frame.monotonic:
+                                offset_s = 0.0
+                            elif abs(frame.time_s + offset_s - time_s) > MAX_CLOCK_ERROR_S:
                                 offset_s = time_s - frame.time_s
                             time_s = frame.time_s + offset_s
                         last_s = max(time_s, last_s + 0.001)
-                        self._offer(_Arrival(time.time(), last_s, frame))
+                        self._offer(_Arrival(frame.stamp or time.time(), last_s, frame))
                         retry_s = FIRST_RETRY_S
             except Exception as error:
                 self._fail(error)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from headcue.arrays import Array
-from headcue.grabber.source import Capture, FrameSource
+from headcue.grabber.capture import Capture, FrameSource
 from headcue.media.photos import list_photos, read_photo
 from headcue.media.video import read_video
 

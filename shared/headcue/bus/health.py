@@ -5,7 +5,7 @@ from typing import NamedTuple
 from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.messages.pose import Poses
 from headcue.messages.status import SILENT_S, Flow, Heartbeat
-from headcue.messages.topics import GESTURES, TOPICS
+from headcue.messages.topics import CAMERA_FRAME, GESTURES, GRABBER_STATE, TOPICS
 
 FORGET_S = 60.0
 """After this long, a stopped service that nothing needs is taken to have been removed."""
@@ -76,8 +76,9 @@ def summary(verdicts: list[Verdict]) -> str:
 
 def is_flowing(beat: Heartbeat) -> bool:
     """A service's view of itself: it is at work, or nobody wants it to be."""
-    if beat.outputs and not beat.inputs and not beat.idle:  # a source
-        sources = [flow for name, flow in beat.outputs.items() if TOPICS[name].rate_hz]
+    if (CAMERA_FRAME.name in beat.outputs or not beat.inputs) and not beat.idle:  # a source
+        outputs = beat.outputs.items()
+        sources = [f for name, f in outputs if TOPICS[name].rate_hz and name != GRABBER_STATE.name]
         if any(flow.silent for flow in sources):
             return False
     return _judge(beat, []).healthy

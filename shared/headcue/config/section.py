@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 PoseTopic = Literal["pose.landmarks", "pose.tracker"]
+ROS_TOPIC = r"^(/[A-Za-z_][A-Za-z0-9_]*)+$"
 
 
 class Section(BaseModel):

@@ -18,9 +18,10 @@ from headcue.errors import UserError
 from headcue.face.engine import Engine
 from headcue.face.networks.fetch import fetch_networks
 from headcue.geometry.camera import Camera
+from headcue.grabber.capture import Capture
+from headcue.grabber.devices import list_cameras
 from headcue.grabber.live import FROZEN_S
-from headcue.grabber.service import open_source
-from headcue.grabber.source import Capture
+from headcue.grabber.sources import open_source
 from headcue.media.frames import to_image
 from headcue.messages.pose import Face
 from headcue.messages.topics import CAMERA_FRAME, HEARTBEAT
@@ -60,6 +61,7 @@ def examine(settings: Settings, seconds: float) -> Iterator[Finding]:
     if verdicts:
         healthy = all(verdict.healthy for verdict in verdicts)
         yield Finding("ok" if healthy else "FAULT", "services", summary(verdicts))
+    yield _cameras(settings)
     engine = None
     try:
         folder = fetch_networks(settings.pose.models_dir)
@@ -85,6 +87,14 @@ def examine(settings: Settings, seconds: float) -> Iterator[Finding]:
         yield from judge_faces(samples)
 
 
+def _cameras(settings: Settings) -> Finding:
+    if cameras := list_cameras():
+        listed = "; ".join(f"--source {camera.source} ({camera.name})" for camera in cameras)
+        return Finding("ok", "cameras", f"{listed}.")
+    level: Level = "warning" if settings.camera.kind == "camera" else "ok"
+    return Finding(level, "cameras", "No camera is attached to this machine.")
+
+
 def _running(settings: Settings) -> list[Verdict]:
     health, end_s = Health(), time.monotonic() + GATHER_S
     with Client(HEARTBEAT, settings.bus) as client:
@@ -96,7 +106,8 @@ def _running(settings: Settings) -> list[Verdict]:
 def _from_bus(settings: Settings) -> Generator[Capture, None, None]:
     with Client(CAMERA_FRAME, settings.bus) as client:
         while event := client.receive(OPENING_S):
-            yield Capture(event.message.stamp, event.message.time_s, to_image(event.message))
+            frame = event.message
+            yield Capture(frame.stamp, frame.time_s, to_image(frame), frame.hfov_deg)
     raise UserError("The running grabber sends no pictures. See `headcue status`.")
 
 
@@ -116,10 +127,11 @@ def _sample(
 ) -> list[Sample]:
     samples: list[Sample] = []
     end_s = None
-    for _, time_s, image in captures:
+    for _, time_s, image, own_hfov_deg in captures:
         end_s = end_s or time.monotonic() + seconds
         height, width = image.shape[:2]
-        before_s, camera = time.thread_time(), Camera.with_hfov(width, height, hfov_deg)
+        camera = Camera.with_hfov(width, height, own_hfov_deg or hfov_deg)
+        before_s = time.thread_time()
         faces = engine.process(np.ascontiguousarray(image), time_s, camera) if engine else []
         cpu_s = time.thread_time() - before_s
         if face := max(faces, key=lambda face: face.width_px, default=None):

@@ -26,9 +26,10 @@ FLUSH_S = 0.5
 WAKE_MS = 100
 BATCH = 200
 
-PICTURES = frozenset(topic for topic in TOPICS.values() if topic.lane == "frames")
+PICTURES = frozenset(t for t in TOPICS.values() if t.lane == "frames") - {topics.BROWSER_FRAME}
 USUAL = frozenset(TOPICS.values()) - PICTURES - {
     topics.FACE_POINTS, topics.POSE_TRACKER, topics.DETECTOR_SCORES, topics.RECAP,
+    topics.BROWSER_FRAME, topics.GRABBER_STATE,
 }  # fmt: skip
 """Nothing that shows a face, and nothing that is worked out only for a subscriber."""
 

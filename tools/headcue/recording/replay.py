@@ -25,6 +25,7 @@ from headcue.recording.live_topics import LiveTopics
 
 USUAL = frozenset(TOPICS.values()) - {
     topics.HEARTBEAT, topics.RECAP, topics.ROBOT_COMMAND, topics.PANORAMA_COMMAND,
+    topics.BROWSER_FRAME, topics.GRABBER_STATE, topics.GRABBER_COMMAND,
 }  # fmt: skip
 """Old commands would be obeyed, and old heartbeats would pass for living services."""
 MAX_RATE_HZ = 2000

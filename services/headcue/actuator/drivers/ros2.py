@@ -1,42 +1,25 @@
 """A ROS 2 head's trajectory controller, straight over DDS, with no ROS installed."""
 
 import math
-import os
 import time
-from xml.sax.saxutils import quoteattr
 
-from cyclonedds.domain import Domain, DomainParticipant
-from cyclonedds.pub import DataWriter
-from cyclonedds.qos import Policy, Qos
-from cyclonedds.sub import DataReader
-from cyclonedds.topic import Topic
+from cyclonedds.qos import Policy
 from cyclonedds.util import duration
 from pydantic import Field
 
 from headcue.actuator.driver import Driver, Reading
-from headcue.actuator.drivers import ros2_types as ros
 from headcue.actuator.drivers.thread_link import FEEDBACK_TIMEOUT_S, FIRST_FEEDBACK_S, POLL_S
 from headcue.actuator.drivers.trajectory import HeadJoints, TrajectoryOptions
 from headcue.actuator.profile import Profile
+from headcue.ros import types as ros
+from headcue.ros.node import MAX_DOMAIN_ID, Node, default_domain_id, reliable
 
-# Without this, nothing reaches a robot that runs Fast DDS.
-FAST_DDS = "<Compatibility><IgnoreTypeInformation>1.15</IgnoreTypeInformation></Compatibility>"
-ONE_PEER = (
-    "<General><AllowMulticast>false</AllowMulticast></General><Discovery>"
-    "<ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>119"
-    "</MaxAutoParticipantIndex><Peers><Peer address={}/></Peers></Discovery>"
-)
 STATES_KEPT = 32
 """Other parts of the robot may publish on the same topic."""
 
 
 class Options(TrajectoryOptions):
-    domain_id: int = Field(
-        default_factory=lambda: os.environ.get("ROS_DOMAIN_ID") or 0,
-        validate_default=True,
-        ge=0,
-        le=232,
-    )
+    domain_id: int = Field(default_factory=default_domain_id, ge=0, le=MAX_DOMAIN_ID)
 
 
 class Ros2(Driver):
@@ -44,13 +27,11 @@ class Ros2(Driver):
 
     def __init__(self, profile: Profile) -> None:
         self._options, self._joints = profile.options_as(Options), HeadJoints(profile)
-        peer = ONE_PEER.format(quoteattr(profile.address)) if profile.address else ""
-        ours = f"<CycloneDDS><Domain>{FAST_DDS}{peer}</Domain></CycloneDDS>"
-        self._config = ",".join(filter(None, (ours, os.environ.get("CYCLONEDDS_URI"))))
-        self._participant: DomainParticipant | None = None
+        self._peer = profile.address
+        self._node: Node | None = None
 
     def connect(self) -> None:
-        if self._participant is None:  # DDS finds a robot again by itself
+        if self._node is None:  # DDS finds a robot again by itself
             self._join()
         deadline_s = time.monotonic() + FIRST_FEEDBACK_S
         while not self._has_subscriber() and time.monotonic() < deadline_s:
@@ -69,7 +50,7 @@ class Ros2(Driver):
         newest = None
         for state in self._reader.take(STATES_KEPT):
             if isinstance(state, ros.JointState):
-                time_s = state.header.stamp.sec + state.header.stamp.nanosec / 1e9
+                time_s = state.header.stamp.seconds()
                 newest = self._joints.reading(state.name, state.position, time_s) or newest
         return newest
 
@@ -81,23 +62,21 @@ class Ros2(Driver):
 
     def _join(self) -> None:
         options = self._options
-        self._domain = Domain(options.domain_id, self._config)
-        participant = DomainParticipant(options.domain_id)
-        self._writer = DataWriter(
-            participant,
-            Topic(participant, f"rt{options.command_topic}", ros.JointTrajectory),
-            Qos(
-                Policy.Reliability.Reliable(duration(seconds=POLL_S)),
-                Policy.History.KeepLast(1),
-                Policy.Lifespan(duration(seconds=FEEDBACK_TIMEOUT_S)),
-            ),
+        node = Node(options.domain_id, self._peer)
+        self._writer = node.writer(
+            options.command_topic,
+            ros.JointTrajectory,
+            reliable(POLL_S),
+            Policy.History.KeepLast(1),
+            Policy.Lifespan(duration(seconds=FEEDBACK_TIMEOUT_S)),
         )
-        self._reader = DataReader(
-            participant,
-            Topic(participant, f"rt{options.state_topic}", ros.JointState),
-            Qos(Policy.Reliability.BestEffort, Policy.History.KeepLast(STATES_KEPT)),
+        self._reader = node.reader(
+            options.state_topic,
+            ros.JointState,
+            Policy.Reliability.BestEffort,
+            Policy.History.KeepLast(STATES_KEPT),
         )
-        self._participant = participant
+        self._node = node
 
 
 def create(profile: Profile) -> Ros2:

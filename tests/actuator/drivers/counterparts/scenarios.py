@@ -1,11 +1,8 @@
 """Run by test_counterparts.py, inside its namespace."""
 
 import math
-import os
-import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -14,19 +11,10 @@ from pytest import approx  # noqa: PT013
 
 from headcue.actuator.service import create
 from support.command import succeeds
+from support.counterparts import FAST_DDS_ON_LOOPBACK, assert_isolated, running
 from support.robot import Live, actuator_settings, patient_link
 
 HERE = Path(__file__).parent
-
-
-@contextmanager
-def running(*command, **variables):
-    process = subprocess.Popen(command, env=os.environ | variables)
-    try:
-        yield
-    finally:
-        process.kill()
-        process.wait()
 
 
 def reachy(python):
@@ -48,15 +36,9 @@ def reachy(python):
 
 
 def ros(python):
-    profile = str(HERE / "fastdds.xml")
-    variables = {
-        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
-    }
-    variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
     with Live(create(actuator_settings(robot="tiago", address="127.0.0.1"))) as live:
         for log in ("first.txt", "restarted.txt"):
-            with running(python, HERE / "ros_head.py", log, **variables):
+            with running(python, HERE / "ros_head.py", log, **FAST_DDS_ON_LOOPBACK):
                 state = live.until(lambda state: state.connected)
                 assert (state.pan_deg, state.tilt_deg) == approx(np.degrees([-0.3, -0.2]))
                 assert state.stamp == approx(time.time(), abs=30)
@@ -68,7 +50,6 @@ def ros(python):
 
 
 if __name__ == "__main__":
-    links = subprocess.check_output(["ip", "-brief", "link", "show", "up"], text=True)
-    assert [line.split()[0] for line in links.splitlines()] == ["lo"]
+    assert_isolated()
     with patient_link():
         {"reachy": reachy, "ros": ros}[sys.argv[1]](sys.argv[2])

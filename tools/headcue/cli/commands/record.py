@@ -37,14 +37,16 @@ def record(
 ) -> None:
     """Write the bus to an MCAP file. By default, without pictures or landmarks."""
     from headcue.client.connection import topics_named
-    from headcue.messages.topics import FACE_POINTS, POSE_TRACKER
+    from headcue.messages.topics import BROWSER_FRAME, FACE_POINTS, POSE_TRACKER
     from headcue.recording.recorder import PICTURES, USUAL, Recorder
 
     check_outputs((output, IRREPLACEABLE), force=force, inputs=filter(None, [config]))
     chosen = set(USUAL)
     if topics:
         # `robot.` must not bring in pictures: that takes their full name.
-        private = {topic for topic in (*PICTURES, FACE_POINTS) if topic.name not in topics}
+        private = {
+            topic for topic in (*PICTURES, BROWSER_FRAME, FACE_POINTS) if topic.name not in topics
+        }
         named = topics_named(topics)
         chosen = named - private or named
     if pictures:

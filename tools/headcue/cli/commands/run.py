@@ -27,8 +27,8 @@ class Mode(StrEnum):
 SourceOption = Annotated[
     str | None,
     typer.Option(
-        help="A camera's index or path, a URL, a video, a folder of images, or demo. "
-        "`ps` shows this, so give a URL with a password in HEADCUE_CAMERA__SOURCE."
+        help="A camera's index or path, auto, a URL, ros2:/TOPIC, a video, a folder of images, or "
+        "demo. `ps` shows this, so give a URL with a password in HEADCUE_CAMERA__SOURCE."
     ),
 ]
 Loop = Annotated[bool, typer.Option("--loop", help="Start a file again at its end.")]

@@ -1,26 +1,22 @@
-"""Opening a camera, or a stream on the network."""
+"""Reading a stream from the network."""
 
-import contextlib
+import errno
 import functools
 import time
 from collections.abc import Iterator
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
 
-from headcue.arrays import Array
 from headcue.config.camera import CameraSettings
 from headcue.errors import UserError
 from headcue.grabber.live import Feed, FeedFrame
+from headcue.grabber.tls import certificate_fault, tls_options
 from headcue.media.video import DecodedFrame, decode_pictures
 from headcue.urls import quote_password, redact, shows_host
 
 OPENING_S = 10.0
 """A stream may need this long to reach its first key frame."""
-MAX_CORRUPT_FRAMES = 10
-"""After this many in a row, a device is opened again."""
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc"}
 """FFmpeg makes up 25 frames a second for these."""
@@ -28,45 +24,14 @@ _CORRUPT_FRAME = (av.InvalidDataError, av.PatchWelcomeError, av.ArgumentError, a
 """What decoders return for bad data. The last is how PyAV raises their plain -1."""
 
 
-def camera_feed(device: int | str, settings: CameraSettings) -> Feed:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    capture = cv2.VideoCapture(device, cv2.CAP_V4L2 if isinstance(device, str) else cv2.CAP_ANY)
-    try:
-        if not capture.isOpened():
-            raise UserError(
-                f"Cannot open camera {device}. Check that it is plugged in, that no other program "
-                "has it and that you are in the video group, or try --source demo."
-            )
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
-        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
-        if settings.width * settings.height > 640 * 480:  # more than USB 2 carries uncompressed
-            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-        capture.set(cv2.CAP_PROP_FPS, settings.fps)
-        while (image := _read(capture)) is not None:
-            yield FeedFrame(None, functools.partial(np.asarray, image))
-        raise UserError(f"Camera {device} gives no pictures. Check its cable, and other programs.")
-    finally:
-        capture.release()
-
-
-def _read(capture: cv2.VideoCapture) -> Array | None:
-    """The next frame that decodes. None if the device gives no more, or only corrupt ones."""
-    for _ in range(MAX_CORRUPT_FRAMES):
-        if not capture.grab():
-            break
-        with contextlib.suppress(cv2.error):
-            decoded, image = capture.retrieve()
-            if decoded:
-                return image
-    return None
-
-
 def stream_feed(url: str, settings: CameraSettings) -> Feed:
     """FFmpeg's own log, which quotes URLs, is off: PyAV discards it by default."""
     url, cause = quote_password(url), "it ended"
+    remedy = "Check the camera and its URL."
     try:
         timeouts = (max(OPENING_S, settings.timeout_s), settings.timeout_s)
-        with av.open(url, options=_STREAM_OPTIONS, timeout=timeouts) as container:
+        options = _STREAM_OPTIONS | tls_options(settings)
+        with av.open(url, options=options, timeout=timeouts) as container:
             if not container.streams.video:
                 cause = "it holds no video"
             else:
@@ -82,7 +47,12 @@ def stream_feed(url: str, settings: CameraSettings) -> Feed:
         cause = "it does not answer"
     except av.FFmpegError as error:
         cause = str(error.strerror)
-    remedy = "Check the camera and its URL."
+        if error.errno == errno.EIO and (fault := certificate_fault(url, settings)):
+            cause = f"its certificate is not trusted ({fault})"
+            remedy = (
+                "Give the camera's own certificate as camera.ca_file, and as camera.tls_name the "
+                "name in it, if that is not the URL's host."
+            )
     if not shows_host(url):
         remedy += " In a password, write / as %2F, # as %23, ? as %3F and @ as %40."
     raise UserError(f"No pictures from {redact(url)}: {cause}. {remedy}")

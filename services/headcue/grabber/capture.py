@@ -9,6 +9,8 @@ class Capture(NamedTuple):
     stamp: float
     time_s: float
     image: Array
+    hfov_deg: float | None = None
+    """If the source knows it."""
 
 
 class FrameSource:
