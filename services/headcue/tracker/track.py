@@ -44,7 +44,7 @@ REFINE_S, REFINE_DEG = 0.25, 3.0
 """The refiner runs after this long, or after this much rotation."""
 GAIN_S, GAIN_DEG = 4.0, 9.0
 """Its gain rises to 1 - 1/e over this time or rotation. Less lets its noise into the pose."""
-EASE_DEG_S, EASE_SHARE = 0.7, 0.5
+RELEASE_DEG_S, RELEASE_SHARE = 0.7, 0.5
 """A correction is published no faster than this, plus this share of the head's own turn."""
 MAX_PENDING_DEG = 5.0
 """More than this is published at once."""
@@ -156,7 +156,7 @@ class AppearanceTrack:
                 sampled, self._failures = self._sample_patches(pyramid), max(self._failures, 1)
         for model, patch in zip(self._models, sampled, strict=True):
             model.learn(patch, self._now, rate)
-        self._pending.release(EASE_DEG_S * elapsed_s + EASE_SHARE * turn_deg)
+        self._pending.release(RELEASE_DEG_S * elapsed_s + RELEASE_SHARE * turn_deg)
         lost = self._failures >= LOST_FRAMES or time_s - self._confident_s > LOST_S
         if lost or not self._is_plausible(self._now):
             return False
