@@ -82,6 +82,11 @@ services:
     command: serve nod --health-file /tmp/flowing --watchdog 120
     mem_limit: 512m
 
+  attention:
+    <<: *service
+    command: serve attention --health-file /tmp/flowing --watchdog 120
+    mem_limit: 256m
+
   actuator:
     <<: *service
     command: serve actuator --health-file /tmp/flowing --watchdog 120

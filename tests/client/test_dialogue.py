@@ -2,13 +2,14 @@ import asyncio
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from headcue.client import AsyncClient
-from headcue.messages.topics import POSE_LANDMARKS
+from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS
 from support.needs import ROOT, need
 from support.stack import PATIENCE_S, wait_until
 
@@ -16,14 +17,44 @@ from support.stack import PATIENCE_S, wait_until
 def test_a_nod_from_before_the_question_does_not_count(stack, lone_actor):
     client = stack.client()
     lone_actor.wait_for_listener()
-    lone_actor.gesture("nod")
+    lone_actor.answer("nod")
     with ThreadPoolExecutor() as pool:
         waiting = pool.submit(client.wait_for_answer, PATIENCE_S)
         lone_actor.wait_for_listener(POSE_LANDMARKS)
-        lone_actor.gesture("nod", began_ago_s=1000)
-        lone_actor.gesture("shake")
+        lone_actor.answer("nod", began_ago_s=1000)
+        lone_actor.answer("shake")
     assert (waiting.result().reply, waiting.result().gesture.id) == ("no", 3)
     wait_until(lambda: not lone_actor.is_wanted(POSE_LANDMARKS))
+
+
+def test_a_question_leaves_the_events_for_receive_and_takes_each_gesture_once(stack, lone_actor):
+    client, since = stack.client(), time.time()
+    lone_actor.wait_for_listener()
+    lone_actor.gesture("shake")
+    lone_actor.answer("nod")
+    assert client.wait_for_answer(PATIENCE_S, since=since).gesture.id == 2
+    assert not client.wait_for_answer(0.1, since=since)
+    assert [client.receive(0).topic for _ in range(2)] == ["gesture.shake", "gesture.nod"]
+    assert client.receive(0) is None
+
+
+def test_one_task_counts_gestures_while_another_asks(stack, lone_actor):
+    async def count_and_ask():
+        async with AsyncClient(bus=stack.bus) as client:
+
+            async def count():
+                return [(await client.receive(PATIENCE_S)).message.id for _ in range(3)]
+
+            counting = asyncio.create_task(count())
+            asking = asyncio.create_task(client.wait_for_answer(PATIENCE_S))
+            await asyncio.to_thread(lone_actor.wait_for_listener, POSE_LANDMARKS, GESTURE_NOD)
+            lone_actor.gesture("shake")
+            lone_actor.answer("nod")
+            answer = await asking
+            lone_actor.gesture("nod")
+            return answer.gesture.id, await counting
+
+    assert asyncio.run(count_and_ask()) == (2, [1, 2, 3])
 
 
 def test_silence_is_told_from_absence(stack, lone_actor):
@@ -47,7 +78,7 @@ def test_the_fruit_salad_has_what_was_nodded_to(stack, lone_actor):
     for line in robot.stdout:
         if line.startswith("Can I"):
             wait_until(lambda: _is_asleep(robot))
-            lone_actor.gesture("nod" if "pears" in line or "onions" in line else "shake")
+            lone_actor.answer("nod" if "pears" in line or "onions" in line else "shake")
     assert line.removeprefix("Thank you. My salad has ") in ("pears, onions.\n", "onions, pears.\n")
 
 

@@ -9,9 +9,9 @@ from headcue.bus.service import Now
 from headcue.client import DetectorDownError
 from headcue.client.question import Question
 from headcue.errors import UserError
-from headcue.messages.gesture import GestureEnded, Recap
+from headcue.messages.gesture import Recap
 from headcue.messages.status import Flow, Heartbeat, LastHeard
-from support.messages import ASKED, gesture, poses
+from support.messages import ASKED, gesture, poses, verdict
 
 
 def outcome(seen_s=5, gestures=(), clock_error_s=0, signs=lambda _: None, origin="live", **options):
@@ -26,9 +26,11 @@ def outcome(seen_s=5, gestures=(), clock_error_s=0, signs=lambda _: None, origin
         now, zero = Now(ASKED + time_s + 0.02, time_s + 0.02), ASKED + clock_error_s
         messages = [poses(time_s, *[0] * (time_s <= seen_s), stamp=zero + time_s, origin=origin)]
         messages += [
-            gesture(zero + began, zero + announced, *more)
+            message
             for began, announced, *more in gestures
             if announced == time_s
+            for made in [gesture(zero + began, zero + announced, *more)]
+            for message in (made, verdict(made))
         ]
         if frame % 15 == 3 and (sign := signs(time_s)):
             messages.append(sign)
@@ -78,12 +80,38 @@ def test_a_backlog_is_not_taken_for_a_wrong_clock():
     question = Question(Now(ASKED, 0))
     for frame in range(300):
         question.hear(poses(0, 0, stamp=ASKED - 20 + frame / 30), Now(ASKED + 0.5, frame / 1000))
-    assert question.hear(gesture(ASKED - 10.2, ASKED - 10), Now(ASKED + 0.5, 0.3)) is None
+    assert question.hear(verdict(gesture(ASKED - 10.2, ASKED - 10)), Now(ASKED + 0.5, 0.3)) is None
 
 
-def test_the_end_of_a_gesture_is_no_answer():
-    ended = GestureEnded(**vars(gesture(ASKED + 1, ASKED + 2)), end_s=11, cycles=1, amplitude_deg=5)
-    assert Question(Now(ASKED, 0)).hear(ended, Now(ASKED + 2, 2)) is None
+@pytest.mark.parametrize(
+    ("options", "probability", "by_addressee", "taken"),
+    [
+        ({}, 0.85, True, True),
+        ({}, 0.7, True, False),
+        ({"min_probability": 0.5}, 0.7, True, True),
+        ({"min_probability": 0.95}, 0.85, True, False),
+        ({"min_probability": 0}, 0.99, False, False),
+        ({"face_id": 0}, 0.99, False, True),
+        ({"face_id": 0}, 0.1, False, False),
+    ],
+)
+def test_only_a_probable_answer_of_the_person_asked_counts(
+    options, probability, by_addressee, taken
+):
+    judged = verdict(gesture(ASKED + 1, ASKED + 2), probability, by_addressee)
+    answer = Question(Now(ASKED, 0), **options).hear(judged, Now(ASKED + 2, 2))
+    assert (answer and answer.probability) == (probability if taken else None)
+
+
+def test_an_announcement_alone_is_no_answer():
+    nod = gesture(ASKED + 1, ASKED + 2)
+    assert Question(Now(ASKED, 0)).hear(nod, Now(ASKED + 2, 2)) is None
+
+
+@pytest.mark.parametrize("value", [-0.1, 80, math.nan])
+def test_a_min_probability_that_is_none_is_refused(value):
+    with pytest.raises(UserError, match="from 0 to 1"):
+        Question(Now(ASKED, 0), min_probability=value)
 
 
 @pytest.mark.parametrize("since", [0, 86_400, ASKED - 600, ASKED + 600, ASKED * 1000, math.nan])
@@ -93,7 +121,7 @@ def test_a_since_from_another_clock_is_refused(since):
 
 
 def test_a_nod_stamped_before_the_clock_stepped_back_is_no_answer():
-    question, old = Question(Now(ASKED, 0), ASKED - 2), gesture(ASKED + 3569, ASKED + 3570)
+    question, old = Question(Now(ASKED, 0), ASKED - 2), verdict(gesture(ASKED + 3569, ASKED + 3570))
     assert question.hear(old, Now(ASKED - 30, -30)) is None
     assert question.hear(old, Now(ASKED, 0), delayed=True) is None
 
@@ -102,7 +130,7 @@ def test_a_nod_stamped_before_the_clock_stepped_back_is_no_answer():
 def test_a_clock_that_steps_during_the_wait_loses_no_answer(step_s):
     question, then = Question(Now(ASKED, 0)), ASKED + step_s + 2
     question.hear(poses(0, 0, stamp=ASKED + 0.1), Now(ASKED + 0.12, 0.12))
-    assert question.hear(gesture(then - 0.5, then), Now(then + 0.02, 2.02))
+    assert question.hear(verdict(gesture(then - 0.5, then)), Now(then + 0.02, 2.02))
 
 
 @pytest.mark.parametrize(("origin", "reply"), [("live", "no answer"), ("replay", "yes")])
@@ -112,7 +140,9 @@ def test_a_replay_answers_only_where_there_is_no_live_person(origin, reply):
 
 def test_a_replayed_nod_that_comes_before_the_first_live_pose_is_no_answer():
     question = Question(Now(ASKED, 0), ASKED - 5, timeout_s=1)
-    assert question.hear(gesture(ASKED - 1, ASKED, "nod", 0, "replay"), Now(ASKED, 0)) is None
+    assert (
+        question.hear(verdict(gesture(ASKED - 1, ASKED, "nod", 0, "replay")), Now(ASKED, 0)) is None
+    )
     assert question.decide(Now(ASKED, 0)) is None
     question.hear(poses(0, 0), Now(ASKED + 0.1, 0.1))
     assert question.decide(Now(ASKED + 1, 1)).reply == "nobody visible"

@@ -9,15 +9,16 @@ import pytest
 
 from headcue.client import DetectorDownError
 from headcue.errors import UserError
-from headcue.messages.topics import POSE_LANDMARKS
+from headcue.messages.topics import ANSWER_VERDICT, POSE_LANDMARKS
 from support import senders
+from support.messages import gesture, verdict
 from support.stack import first, wait_until
 
 
 def test_a_since_from_another_clock_is_refused_and_a_true_one_finds_the_nod(site, actor):
     client, asked = site.stack.client(), time.time()
-    with site.events("topics=gesture.nod") as events:
-        actor.gesture("nod")
+    with site.events("topics=answer") as events:
+        actor.answer("nod")
         next(events)
     for since in (0, time.monotonic(), asked - 3600):
         assert site.http.get("/answer", params={"since": since}).status_code == 422
@@ -31,8 +32,8 @@ def test_a_queued_nod_counts_unless_the_clock_stepped_back(
     stack, lone_actor, monkeypatch, step_s, reply
 ):
     client = stack.client()
-    lone_actor.wait_for_listener()
-    lone_actor.gesture("nod")
+    lone_actor.wait_for_listener(ANSWER_VERDICT)
+    lone_actor.send(ANSWER_VERDICT, verdict(gesture(time.time(), time.time())))
     wait_until(lambda: client._subscriber.sockets["events"].poll(0))
     utc, steady = time.time, time.monotonic
     waited_s = 1 - step_s  # so that the nod's stamp is a second old in both cases

@@ -115,8 +115,8 @@ def test_the_query_gives_each_gesture_since_a_time_once(site, actor):
 
 def test_the_wait_for_an_answer_passes_over_an_earlier_nod(site, actor):
     since = time.time()
-    actor.gesture("nod", began_ago_s=1000)
-    actor.gesture("shake")
+    actor.answer("nod", began_ago_s=1000)
+    actor.answer("shake")
     assert site.http.get(f"/answer?timeout_s=80&since={since}").json()["reply"] == "no"
     assert site.http.get("/answer?timeout_s=0.05").json() == {"reply": "nobody visible"}
 

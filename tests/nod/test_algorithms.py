@@ -5,12 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.signal import savgol_filter
-from scipy.spatial.transform import Rotation
 
 from headcue.evaluation.scoring import tally_events
 from headcue.formats.events import Event
 from headcue.formats.labels import Label
-from headcue.geometry.angles import head_rotation
 from headcue.nod.dtw import Matcher
 from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
 from headcue.nod.velocity import SLOPE_TAPS, Resampler, slopes
@@ -24,22 +22,13 @@ def test_slopes_are_the_savitzky_golay_derivative():
     assert slopes(steps, np.zeros(SLOPE_TAPS))[8:] == pytest.approx(expected)
 
 
-def test_turns_are_the_rotation_between_poses_in_the_heads_axes():
-    rng = np.random.default_rng(0)
-    for before in rng.uniform((-80, -60, -180), (80, 60, 180), (20, 3)):
-        after = before + rng.normal(0, 2, 3)
-        ((down, left),), _ = Resampler(25, np.array([0, *before])).push(np.array([[0.04, *after]]))
-        turn = Rotation.from_matrix(head_rotation(*before).T @ head_rotation(*after))
-        assert (down, -left) == pytest.approx(turn.as_rotvec(degrees=True)[:2], abs=0.01)
-
-
 def test_resampling_interpolates_and_never_looks_ahead():
     times_s = np.cumsum(np.random.default_rng(0).uniform(0.01, 0.1, 50))
-    poses = np.column_stack([times_s, 0 * times_s, np.sin(5 * times_s), 0 * times_s])
+    poses = np.column_stack([times_s, np.sin(5 * times_s), 0 * times_s, 0 * times_s])
     resampler = Resampler(30, poses[0])
     steps, rows = resampler.push(poses[1:])
     due_s = np.array([resampler.time_s(sample) for sample in range(len(rows))])
-    expected = np.interp(due_s, times_s, poses[:, 2]) - poses[0, 2]
+    expected = np.interp(due_s, times_s, poses[:, 1]) - poses[0, 1]
     assert np.cumsum(steps[:, 0]) == pytest.approx(expected, abs=0.011)
     assert (due_s <= times_s[rows + 1] + 0.002).all()
 

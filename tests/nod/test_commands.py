@@ -49,7 +49,7 @@ def corpus(tmp_path):
 def test_detected_events_are_written_drawn_and_scored(corpus, tmp_path):
     events, picture = tmp_path / "bo.csv", tmp_path / "bo.png"
     succeeds("detect", corpus / "bo.csv", "-o", events, "--plot", picture)
-    assert tuple(rows(events)[0]) == GESTURE_COLUMNS
+    assert tuple(rows(events)[0]) == (*GESTURE_COLUMNS, "answer_s")
     assert len(Image.open(picture).getcolors(10**6)) > 50
     assert overall(succeeds("score", events, corpus)) == [(5, 5, 0), (4, 4, 0)]
 

@@ -3,14 +3,26 @@
 import numpy as np
 import pytest
 
-from headcue.evaluation.labelled_files import read_labels
+from headcue.evaluation.labelled_files import labelled_files, read_labels
+from headcue.evaluation.recordings import read_recording
+from headcue.evaluation.report import Report, add_scores
 from headcue.formats.pose_table import read_pose_table
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.nod import storage
 from headcue.nod.learned import RATE_HZ
 from headcue.nod.scorer import TRIGGER
 from headcue.synthetic.demo import ACTS, LENGTH_S, angles_at
-from support.motion import conversation, detected, frames, kinds, moving, settings, swinging, times
+from support.motion import (
+    conversation,
+    detected,
+    filmed,
+    frames,
+    kinds,
+    moving,
+    settings,
+    swinging,
+    times,
+)
 
 both_detectors = pytest.mark.parametrize("detector", ["learned", "dtw"])
 
@@ -64,6 +76,56 @@ def test_a_look_that_stays_is_no_gesture(detector, size_deg, length_s):
     t = times(10)
     poses = frames(t, moving(t, 6, size_deg, length_s), moving(t, 1, size_deg, length_s))
     assert kinds(poses, detector=detector) == []
+
+
+@pytest.mark.parametrize("size_deg", [5, -12, 20, -45])
+@pytest.mark.parametrize("length_s", [0.5, 0.8, 1.5])
+def test_a_glance_aside_and_back_is_no_gesture(size_deg, length_s):
+    t = times(6)
+    assert kinds(frames(t, swinging(t, 2, size_deg, 1 / length_s, cycles=1))) == []
+
+
+@both_detectors
+@pytest.mark.parametrize("cycles", [1, 3])
+@pytest.mark.parametrize("size_deg", [12, -30])
+def test_a_tilt_to_the_shoulder_is_no_gesture(detector, size_deg, cycles):
+    t = times(7)
+    roll = swinging(t, 2, size_deg, 1.3, cycles)  # necks and pose engines mix in the other axes
+    assert kinds(frames(t, 0.3 * roll, 0.25 * roll, roll), detector=detector) == []
+
+
+@both_detectors
+@pytest.mark.parametrize("neck_mm", [0, 100])
+@pytest.mark.parametrize(("size_deg", "tempo_hz"), [(1, 4), (3, 3), (12, 1.5)])
+def test_a_camera_that_turns_makes_no_gesture(detector, size_deg, tempo_hz, neck_mm):
+    t = times(8)
+    camera = swinging(t, 1, size_deg, tempo_hz, 3), swinging(t, 4, size_deg, tempo_hz, 3)
+    assert kinds(filmed(frames(t), *camera, neck_mm), detector=detector) == []
+
+
+def test_a_nod_is_found_under_a_hand_held_camera():
+    t = times(8)
+    camera = 2 * np.sin(9 * t) + 3 * np.sin(2 * t), 1.5 * np.sin(13 * t) + 2 * np.sin(3 * t)
+    (nod,) = detected(filmed(frames(t, pitch=swinging(t, 4)), *camera))
+    assert (nod.kind, round(nod.start_s)) == ("nod", 4)
+
+
+def test_a_body_that_bounces_makes_no_gesture():
+    t = times(6)
+    assert kinds(frames(t, y_mm=swinging(t, 1, 50, cycles=5), z_mm=600)) == []
+
+
+def test_the_shipped_model_holds_its_floor_on_natural_conversation(data):
+    """It was fitted to these people, so this guards the file and the code, and is no estimate."""
+    report = Report("sensitivity", (), 0.5)
+    recordings = (read_recording(file, settings()) for file in labelled_files(data / "nomco"))
+    add_scores(report, storage.load(settings().nod), recordings)
+    nods, shakes = report.overall("nod"), report.overall("shake")
+    assert (nods.labels, shakes.labels) == (613, 228)
+    assert nods.f1 > 0.56
+    assert nods.false_a_minute < 2.5
+    assert nods.median_delay_s < 0.4
+    assert shakes.f1 > 0.5
 
 
 def test_an_hour_of_stillness_leaves_the_network_alert():

@@ -6,7 +6,7 @@ import pytest
 from headcue.bus.service import Now
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture
-from headcue.messages.robot import RobotState
+from headcue.messages.nod import NodCommand
 from headcue.nod.service import create
 from support.motion import conversation, detected, frames, settings, swinging, times
 
@@ -107,6 +107,7 @@ def test_closing_ends_the_open_gesture_once(mid_nod):
 
 
 def test_silence_ends_the_open_gesture_and_its_remainder_is_no_new_one(mid_nod):
+    mid_nod.wanted = set()
     said = [names(mid_nod.tick(Now(0, steady_s))) for steady_s in (50, 50.5, 51.1, 52)]
     assert said == [[], [], ["gesture.ended"], []]
     t = times(8)[68:]
@@ -139,16 +140,16 @@ def test_scores_are_published_only_when_wanted_and_reach_one_at_the_announcement
     assert list(service.handle(topics.POSE_LANDMARKS, poses[0])) == []
 
 
-@pytest.mark.parametrize(("in_head", "nods"), [(True, 0), (False, 1)])
-def test_the_robots_own_nod_is_not_the_persons(in_head, nods):
-    t, service, said = times(4), create(settings()), []
-    tilts = swinging(t, 1)
-    for frame, tilt in zip(frames(t, pitch=tilts), tilts, strict=True):
-        state = RobotState(
-            stamp=frame.stamp, pan_deg=0, tilt_deg=tilt, mode="nod-back", camera_in_head=in_head
-        )
-        said += [*service.handle(topics.ROBOT_STATE, state), *fed(service, [frame])]
-    assert names(said).count("gesture.nod") == nods
+@both_detectors
+def test_a_command_changes_the_sensitivity_for_faces_already_in_view(detector):
+    poses = restless(30)
+    tuned = create(settings(detector=detector, sensitivity=1))
+    fed(tuned, poses[:1])
+    ((_, state),) = tuned.handle(topics.NOD_COMMAND, NodCommand(stamp=0, sensitivity=0, id="a"))
+    assert (state.sensitivity, state.answers[0].id) == (0, "a")
+    assert dict(tuned.tick(Now(0, 0)))[topics.NOD_STATE].sensitivity == 0
+    low, high = (fed(create(settings(detector=detector, sensitivity=s)), poses) for s in (0, 1))
+    assert fed(tuned, poses[1:]) == low != high
 
 
 def test_the_input_topic_is_a_setting():

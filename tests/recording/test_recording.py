@@ -185,7 +185,7 @@ def test_detect_follows_the_topic_that_the_nod_service_heard(tmp_path, poses):
         kinds(write(tmp_path / "a.mcap", [heard]))
 
 
-def test_detect_takes_out_the_robots_own_motion(tmp_path, poses):
+def test_detect_takes_out_the_robots_ego_motion(tmp_path, poses):
     messages = []
     for frame in poses:
         (face,) = frame.faces

@@ -8,6 +8,7 @@ from headcue.bus.publisher import Publisher
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture, GestureEnded
 from headcue.messages.pose import FACE_COLUMNS, Face, Poses
+from support.messages import verdict
 from support.stack import wait_until
 
 
@@ -33,6 +34,13 @@ class Actor(Publisher):
             start_s=50 - began_ago_s, detected_s=50, confidence=0.9,
         )  # fmt: skip
         self.send(topics.TOPICS[f"gesture.{kind}"], gesture)
+        return gesture
+
+    def answer(self, *arguments, **options):
+        """A gesture, and the attention service's verdict that it is an answer."""
+        self.wait_for_listener(topics.ANSWER_VERDICT)
+        gesture = self.gesture(*arguments, **options)
+        self.send(topics.ANSWER_VERDICT, verdict(gesture))
         return gesture
 
     def end(self, gesture):

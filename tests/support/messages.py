@@ -1,5 +1,6 @@
 """Short ways to make messages."""
 
+from headcue.messages.attention import Verdict
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import FACE_COLUMNS, Face, Poses
 
@@ -15,4 +16,12 @@ def gesture(began, announced, kind="nod", face_id=0, origin="live", **envelope):
     return Gesture(
         stamp=announced, id=1, kind=kind, face_id=face_id, origin=origin,
         start_s=10, detected_s=10 + announced - began, confidence=1, **envelope,
+    )  # fmt: skip
+
+
+def verdict(gesture, probability=0.99, by_addressee=True):
+    """As prompt as the announcement."""
+    return Verdict(
+        stamp=gesture.stamp, origin=gesture.origin, gesture=gesture, time_s=gesture.detected_s,
+        probability=probability, by_addressee=by_addressee, accepted=by_addressee,
     )  # fmt: skip

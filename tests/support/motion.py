@@ -3,6 +3,7 @@
 import numpy as np
 
 from headcue.config.settings import load_settings
+from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
 from headcue.messages.pose import FACE_COLUMNS, Face, Poses
 from headcue.offline.gestures import detect_gestures
 
@@ -22,14 +23,42 @@ def moving(times_s, start_s, size_deg, length_s):
 
 
 def frames(times_s, yaw=0, pitch=0, roll=0, jitter_deg=0.05, face_id=0, **fields):
+    """`fields` are the message's, or else the face's: one value, or one for each time."""
     angles = np.column_stack(np.broadcast_arrays(times_s, yaw, pitch, roll))[:, 1:]
     angles += np.random.default_rng(0).normal(0, jitter_deg, angles.shape)
-    blank = dict.fromkeys(FACE_COLUMNS, 0) | {"face_id": face_id}
-    faces = (Face(**blank | {"yaw_deg": y, "pitch_deg": p, "roll_deg": r}) for y, p, r in angles)
+    columns = {name: fields.pop(name, 0) + 0 * times_s for name in FACE_COLUMNS}
+    columns |= dict(zip(("yaw_deg", "pitch_deg", "roll_deg"), angles.T, strict=True))
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     return [
-        Poses(stamp=1000 + time_s, time_s=time_s, faces=[face], **fields)
-        for time_s, face in zip(times_s, faces, strict=True)
+        Poses(stamp=1000 + t, time_s=t, faces=[Face(**row | {"face_id": face_id})], **fields)
+        for t, row in zip(times_s, rows, strict=True)
     ]
+
+
+def together(*people):
+    """Each person's frames, at the same times, as those of one picture."""
+    return [
+        each[0].model_copy(update={"faces": [face for poses in each for face in poses.faces]})
+        for each in zip(*people, strict=True)
+    ]
+
+
+def hidden(poses, from_s, until_s):
+    return [
+        p.model_copy(update={"faces": []}) if from_s <= p.time_s < until_s else p for p in poses
+    ]
+
+
+def filmed(poses, pan_deg, tilt_deg, neck_mm=0, place_mm=(150, -60, 600)):
+    """As a camera sees them that turns about a point `neck_mm` behind it."""
+    neck, seen = np.array([0, 0, neck_mm]), []
+    for frame, pan, tilt in zip(poses, pan_deg, tilt_deg, strict=True):
+        (face,), to_camera = frame.faces, robot_rotation(pan, tilt).T
+        angles = head_angles(to_camera @ head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg))
+        values = (*angles, *(to_camera @ (neck + place_mm) - neck))
+        face = face.model_copy(update=dict(zip(FACE_COLUMNS[1:7], values, strict=True)))
+        seen.append(frame.model_copy(update={"faces": [face]}))
+    return seen
 
 
 def conversation(seconds=40, seed=0):

@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy as np
 
+from headcue.actuator.control.ego_motion import turned
 from headcue.actuator.drivers import thread_link
 from headcue.actuator.drivers.link import Feedback, Link
 from headcue.actuator.profile import load_profile
@@ -19,7 +20,6 @@ from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotCommand
 from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS, ROBOT_COMMAND, ROBOT_STATE
 from headcue.robot.joints import Joints
-from headcue.robot.own_motion import turned
 
 CAMERA = Camera.with_hfov(640, 480, 65)
 

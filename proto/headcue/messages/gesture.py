@@ -25,6 +25,11 @@ class Gesture(Message):
     order: Count | None = None
     """Optional. Counts a run's messages across the three gesture topics, from 0."""
 
+    @property
+    def key(self) -> tuple[str, int | str]:
+        """What tells this gesture from all others."""
+        return self.run, self.id
+
 
 class GestureEnded(Gesture):
     """The end of an announced gesture. Each announcement gets exactly one."""

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from headcue.messages.attention import AddresseeChange, AttentionState, Turn, Verdict
 from headcue.messages.base import Message
 from headcue.messages.camera import Frame, GrabberCommand, GrabberState
 from headcue.messages.gesture import Gesture, GestureEnded, Recap, Scores
+from headcue.messages.nod import NodCommand, NodState
 from headcue.messages.panorama import PanoramaCommand, PanoramaState
 from headcue.messages.pose import Landmarks, Poses
 from headcue.messages.robot import RobotCommand, RobotState
@@ -36,6 +38,12 @@ GESTURE_NOD = Topic("gesture.nod", Gesture, "events", None, "nod")
 GESTURE_SHAKE = Topic("gesture.shake", Gesture, "events", None, "nod")
 GESTURE_ENDED = Topic("gesture.ended", GestureEnded, "events", None, "nod")
 RECAP = Topic("recap.gestures", Recap, "events", 2, "nod")
+NOD_COMMAND = Topic("nod.command", NodCommand, "events", None, "anyone")
+NOD_STATE = Topic("nod.state", NodState, "events", 2, "nod")
+ANSWER_VERDICT = Topic("answer.verdict", Verdict, "events", None, "attention")
+ATTENTION_ADDRESSEE = Topic("attention.addressee", AddresseeChange, "events", None, "attention")
+ATTENTION_TURNED = Topic("attention.turned", Turn, "events", None, "attention")
+ATTENTION_STATE = Topic("attention.state", AttentionState, "events", 2, "attention")
 ROBOT_STATE = Topic("robot.state", RobotState, "events", 50, "actuator")
 ROBOT_FRAME = Topic("robot.frame", Frame, "frames", 10, "actuator")
 ROBOT_COMMAND = Topic("robot.command", RobotCommand, "events", None, "anyone")
@@ -49,6 +57,7 @@ GRABBER_COMMAND = Topic("grabber.command", GrabberCommand, "events", None, "anyo
 HEARTBEAT = Topic("status.heartbeat", Heartbeat, "events", 2, "every service")
 
 GESTURES: tuple[Topic[Any], ...] = (GESTURE_NOD, GESTURE_SHAKE, GESTURE_ENDED)
+ATTENTION: tuple[Topic[Any], ...] = (ANSWER_VERDICT, ATTENTION_ADDRESSEE, ATTENTION_TURNED)
 
 TOPICS: dict[str, Topic[Any]] = {
     topic.name: topic for topic in list(globals().values()) if isinstance(topic, Topic)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from headcue.actuator.answers import Answers
 from headcue.actuator.control.behaviour import Behaviour
+from headcue.actuator.control.ego_motion import EgoMotion
 from headcue.actuator.control.field_of_view import FieldOfView
 from headcue.actuator.drivers.link import Link
 from headcue.actuator.drivers.loading import open_link
@@ -34,7 +35,6 @@ from headcue.messages.topics import (
     TOPICS,
     Topic,
 )
-from headcue.robot.own_motion import OwnMotion
 
 TICK_S, IDLE_TICK_S = 1 / 50, 1 / 36
 """The second is for a head with nothing to do. Each tick costs every reader of `robot.state`."""
@@ -67,7 +67,7 @@ class Actuator(Service):
         self._behaviour = Behaviour(self._settings, profile)
         self.link = link
         self._interlock = Interlock(link, self._behaviour, profile, StopLatch(self._settings))
-        self._own_motion = OwnMotion(robot_axes=True)
+        self._ego_motion = EgoMotion()
         self._field_of_view = FieldOfView(settings.camera)
         self._inbox: list[Message] = []
         self._admission = Admission(self._settings, simulated=link.simulated)
@@ -101,7 +101,7 @@ class Actuator(Service):
         if self._behaviour.activity in ("nodding", "shaking"):
             self._gestured_stamp = now.stamp
         state = self._state(now)
-        self._imitate(self._own_motion.push(state), now)
+        self._imitate(self._ego_motion.push(state), now)
         self.trouble = self._trouble(now)
         self.tick_s = IDLE_TICK_S if (state.mode, state.activity) == ("off", "resting") else TICK_S
         frames = self.link.frames(now) if ROBOT_FRAME.name in self.wanted else ()
@@ -138,7 +138,7 @@ class Actuator(Service):
     def _nod_back(self, nod: Gesture, now: Now) -> None:
         self._admission.check(nod, now, "A nod")
         began_stamp = nod.stamp - (nod.detected_s - nod.start_s)
-        echo = self._own_motion.camera_moves and began_stamp < self._gestured_stamp + ECHO_S
+        echo = self._ego_motion.camera_moves and began_stamp < self._gestured_stamp + ECHO_S
         if not (echo or self._interlock.hold_reason):
             self._behaviour.nod_back()
 
@@ -147,7 +147,7 @@ class Actuator(Service):
             return
         if self.profile.camera_in_head and poses.faces:
             self._field_of_view.estimate_aspect(poses.faces[0])
-        self._imitate(self._own_motion.push(poses), now)
+        self._imitate(self._ego_motion.push(poses), now)
 
     def _execute(self, command: RobotCommand, now: Now) -> None:
         behaviour, hold_reason = self._behaviour, self._interlock.hold_reason
@@ -177,7 +177,7 @@ class Actuator(Service):
 
     def _imitate(self, compensated: list[Poses], now: Now) -> None:
         imitation = self._behaviour.imitation
-        view = self._field_of_view if self._own_motion.camera_moves else None
+        view = self._field_of_view if self._ego_motion.camera_moves else None
         for poses in compensated:
             face = imitation.update(poses, now, view)
             if face and self._centring:
@@ -208,7 +208,7 @@ class Actuator(Service):
         )
 
     def _trouble(self, now: Now) -> str | None:
-        fixed = self.profile.camera_in_head and not self._own_motion.camera_moves
+        fixed = self.profile.camera_in_head and not self._ego_motion.camera_moves
         return (
             self._interlock.hold_reason
             or self._answers.notice(now.steady_s)

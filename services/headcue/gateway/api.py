@@ -22,6 +22,7 @@ from headcue.gateway.guard import STATIC
 from headcue.gateway.hub import Hub
 from headcue.gateway.messages import FaceEvent, Gap, HealthReport, InView, Past, RefusedError
 from headcue.gateway.pictures import Pictures
+from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, AddresseeChange, Turn, Verdict
 from headcue.messages.base import Record
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.pose import Poses
@@ -122,7 +123,9 @@ async def _while_connected(request: Request, work: Coroutine[None, None, T]) -> 
 
 
 def _add_streams(app: FastAPI, hub: Hub, commands: Commands, pictures: Pictures) -> None:
-    data = {"model": Gesture | GestureEnded | FaceEvent | Gap | Poses}
+    data = {
+        "model": Gesture | GestureEnded | FaceEvent | Verdict | AddresseeChange | Turn | Gap | Poses
+    }
 
     @app.get("/events", response_class=streams.EventStream, responses={200: data})
     async def events(
@@ -179,12 +182,16 @@ def _add_queries(app: FastAPI, hub: Hub) -> None:
         timeout_s: Annotated[float, Query(gt=0, le=MAX_WAIT_S)] = 5,
         since: Since = None,
         face_id: int | None = None,
+        min_probability: Annotated[float, Query(ge=0, le=1)] = DEFAULT_MIN_PROBABILITY,
     ) -> Answer:
-        """Wait for the first nod or shake that begins after `since`, which by default is now.
+        """Wait for an answer that begins after `since`, which by default is now.
 
-        The status is 503 if the detector was dead or frozen during the wait.
+        It is the first nod or shake of the addressee, or of `face_id`, whose probability of being
+        an answer reaches `min_probability`. The status is 503 if the detector was dead or frozen
+        during the wait.
         """
-        return await _while_connected(request, queries.answer(hub, timeout_s, since, face_id))
+        waiting = queries.answer(hub, timeout_s, since, face_id, min_probability)
+        return await _while_connected(request, waiting)
 
     @app.get("/healthz", response_model_exclude_none=True, responses={503: {"model": HealthReport}})
     async def health(response: Response) -> HealthReport:

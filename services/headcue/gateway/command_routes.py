@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, Query, Request, Response
 
-from headcue.gateway.commands import STAMP_HELP, Commands, RobotOptions
-from headcue.messages import panorama, robot
-from headcue.messages.topics import PANORAMA_COMMAND, ROBOT_COMMAND
+from headcue.gateway.commands import STAMP_HELP, Commands, RobotOptions, TuneOptions
+from headcue.messages import nod, panorama, robot
+from headcue.messages.topics import NOD_COMMAND, PANORAMA_COMMAND, ROBOT_COMMAND
 
 Stamp = Annotated[float | None, Query(description=STAMP_HELP)]
 
@@ -28,6 +28,12 @@ def add_command_routes(app: FastAPI, commands: Commands) -> None:
         """Set the mode, gesture, look somewhere or stop. Gives the state that confirms it."""
         fields = options.model_dump(exclude_none=True) if options else {}
         return await commands.give(ROBOT_COMMAND.name, action, {"stamp": stamp} | fields)
+
+    @app.post("/nod/tune", response_model=nod.NodState, response_model_exclude_none=True)
+    async def tune_detector(options: Annotated[TuneOptions, Body()], stamp: Stamp = None) -> Any:
+        """Change the detector's sensitivity until it starts again. Gives the value in force."""
+        fields = {"stamp": stamp} | options.model_dump(exclude_none=True)
+        return await commands.give(NOD_COMMAND.name, "tune", fields)
 
     @app.post(
         "/panorama/{action}",

@@ -1,4 +1,4 @@
-"""Commands from HTTP and WebSocket clients to the robot and the panorama."""
+"""Commands from HTTP and WebSocket clients to the robot, the panorama and the detector."""
 
 import asyncio
 import contextlib
@@ -50,6 +50,11 @@ _robot_fields: dict[str, Any] = {
 RobotOptions = create_model("RobotOptions", __base__=Options, **_robot_fields)
 
 
+class TuneOptions(Options):
+    sensitivity: float = Field(ge=0, le=1, strict=True)
+    """From 0 to 1. Higher finds more gestures, and more false ones."""
+
+
 class _Target(NamedTuple):
     topic: topics.Topic[Any]
     options: type[Options]
@@ -60,6 +65,7 @@ TARGETS = {
     for target in (
         _Target(topics.ROBOT_COMMAND, RobotOptions),
         _Target(topics.PANORAMA_COMMAND, Options),
+        _Target(topics.NOD_COMMAND, TuneOptions),
     )
 }
 

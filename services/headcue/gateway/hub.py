@@ -5,6 +5,7 @@ import contextlib
 import math
 import time
 from collections.abc import Iterator, Set
+from typing import cast
 
 from headcue.bus.health import Health, summary, two_senders
 from headcue.bus.publisher import RECAP_S
@@ -13,6 +14,7 @@ from headcue.config.settings import Settings
 from headcue.gateway.demand import Demand
 from headcue.gateway.journal import Item, Journal, Listener
 from headcue.gateway.messages import (
+    DEFAULT_EVENTS,
     EVENTS,
     FACE_FOUND,
     FACE_LOST,
@@ -24,8 +26,18 @@ from headcue.gateway.messages import (
     WebhookHealth,
 )
 from headcue.gateway.presence import Change, Presence
+from headcue.messages.attention import AddresseeChange, AttentionState
 from headcue.messages.gesture import Gesture, Recap
-from headcue.messages.topics import GESTURE_NOD, GESTURES, HEARTBEAT, RECAP
+from headcue.messages.status import SILENT_S
+from headcue.messages.topics import (
+    ATTENTION,
+    ATTENTION_ADDRESSEE,
+    ATTENTION_STATE,
+    GESTURE_NOD,
+    GESTURES,
+    HEARTBEAT,
+    RECAP,
+)
 
 POLL_S = 0.5
 """Between checks of whether the poses have stopped, and between health reports."""
@@ -34,7 +46,7 @@ MAX_BEATS = 400
 
 
 class Hub:
-    """It always subscribes to gestures and heartbeats, and any other topic while it is wanted."""
+    """It always subscribes to events and heartbeats, and any other topic while it is wanted."""
 
     def __init__(self, settings: Settings, tasks: asyncio.TaskGroup):
         self.settings = settings
@@ -46,18 +58,28 @@ class Hub:
         self.detector = self._health.detector
         self.trouble: str | None = None
         """Names any second sender of gestures."""
-        self._gestures = AsyncClient((*GESTURES, RECAP), settings.bus, history_s=RECAP_S)
+        self._gestures = AsyncClient(
+            (*GESTURES, RECAP, *ATTENTION, ATTENTION_STATE), settings.bus, history_s=RECAP_S
+        )
         """Its history gives a client that resumes after a restart what it missed meanwhile."""
+        self._attention: Item | None = None
         self._clients = 0
         self._beats = Client(HEARTBEAT, settings.bus)
         self._demand = Demand(tasks, self._relay)
         tasks.create_task(self._receive_gestures())
         tasks.create_task(self._poll())
 
+    @property
+    def attention(self) -> AttentionState | None:
+        """None while the attention service is not heard."""
+        if (item := self._attention) and time.monotonic() - item.noted_s < SILENT_S:
+            return cast(AttentionState, item.message)
+        return None
+
     def topics_named(self, names: str | None) -> Set[str]:
         """`names` has commas between them. As on the bus, a name may be just a beginning."""
         if names is None:
-            return EVENTS
+            return DEFAULT_EVENTS
         topics: set[str] = set()
         for name in filter(None, map(str.strip, names.split(","))):
             name = self.settings.gateway.input if name == "poses" else name
@@ -70,8 +92,8 @@ class Hub:
 
     @contextlib.contextmanager
     def listen(self, topics: Set[str], last_id: str | None = None) -> Iterator[Listener]:
-        """A new listener is first told of the faces that are in view already."""
-        wanted = set(topics & STREAMS)
+        """A new listener is first told of the faces that are in view already, and the addressee."""
+        wanted = set(topics & STREAMS) - {ATTENTION_STATE.name}
         if not topics.isdisjoint((FACE_FOUND, FACE_LOST)):
             wanted.add(self.settings.gateway.input)
         with self.journal.listen(topics, last_id) as listener, self._demand.wanting(wanted):
@@ -79,6 +101,10 @@ class Hub:
                 listener.initial_items = [
                     self.journal.with_envelope(*found) for found in self.presence.found
                 ]
+            state = self.attention
+            if ATTENTION_ADDRESSEE.name in topics and not last_id and state and state.time_s:
+                change = AddresseeChange.model_validate(vars(state) | {"face_id": state.addressee})
+                listener.initial_items.append(Item(ATTENTION_ADDRESSEE.name, change))
             yield listener
 
     @contextlib.contextmanager
@@ -129,9 +155,15 @@ class Hub:
                 journal.record(gap)
             journal.record(Item(event.topic, message, None, event.recovered, before_start))
             return
-        if event.topic == self.settings.gateway.input:
+        item = Item(event.topic, message)
+        if event.topic in EVENTS:
+            journal.record(item)
+            return
+        if event.topic == ATTENTION_STATE.name:
+            self._attention = item
+        elif event.topic == self.settings.gateway.input:
             self._announce(self.presence.add(message, time.monotonic()))
-        journal.stream(Item(event.topic, message))
+        journal.stream(item)
 
     def _announce(self, changes: list[Change]) -> None:
         for topic, event in changes:

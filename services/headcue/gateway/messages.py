@@ -8,12 +8,13 @@ from headcue.messages.base import Message, Record
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Face
 from headcue.messages.status import Heartbeat
-from headcue.messages.topics import GESTURES, TOPICS
+from headcue.messages.topics import ATTENTION, GESTURES, TOPICS
 
 FACE_FOUND, FACE_LOST = "face.found", "face.lost"
 GAP, HEALTH, REPLY = "gateway.gap", "gateway.health", "gateway.reply"
 
-EVENTS = frozenset({*(topic.name for topic in GESTURES), FACE_FOUND, FACE_LOST})
+DEFAULT_EVENTS = frozenset({*(topic.name for topic in GESTURES), FACE_FOUND, FACE_LOST})
+EVENTS = DEFAULT_EVENTS | {topic.name for topic in ATTENTION}
 """These are kept, so that a client can resume."""
 STREAMS = frozenset(
     {HEALTH, *(t.name for t in TOPICS.values() if t.lane == "events" and t.rate_hz)}
@@ -51,6 +52,8 @@ class InView(Record):
     """False while no poses arrive, when nothing can be said of who is there."""
     faces: list[Face]
     """The latest pose of each."""
+    addressee: int | None = None
+    """The `face_id` of the person who is near and faces the camera, if there is one."""
 
 
 class PastGesture(Gesture):

@@ -9,7 +9,7 @@ from headcue.errors import UserError
 from headcue.gateway.hub import Hub
 from headcue.gateway.messages import InView, Past, PastGesture, RefusedError
 from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
-from headcue.messages.topics import GESTURE_NOD, GESTURE_SHAKE
+from headcue.messages.topics import ANSWER_VERDICT, ATTENTION_STATE, GESTURES
 
 POSE_WAIT_S = 0.5
 """How long a query waits for a pose, if poses were not yet subscribed to."""
@@ -19,7 +19,12 @@ async def in_view(hub: Hub) -> InView:
     with hub.listen({hub.settings.gateway.input}) as listener:
         if not hub.presence.seeing:
             await listener.next(POSE_WAIT_S)
-    return InView(now=time.time(), seeing=hub.presence.seeing, faces=hub.presence.faces)
+    return InView(
+        now=time.time(),
+        seeing=hub.presence.seeing,
+        faces=hub.presence.faces,
+        addressee=hub.attention.addressee if hub.attention else None,
+    )
 
 
 async def past(
@@ -31,7 +36,7 @@ async def past(
     for item in hub.journal.events:
         gesture = item.message
         if isinstance(gesture, GestureEnded):
-            if begun := found.get((gesture.run, gesture.id)):
+            if begun := found.get(gesture.key):
                 begun.end_s, begun.cycles = gesture.end_s, gesture.cycles
                 begun.amplitude_deg = gesture.amplitude_deg
         elif (
@@ -40,9 +45,7 @@ async def past(
             and kind in (None, gesture.kind)
             and face_id in (None, gesture.face_id)
         ):
-            found[gesture.run, gesture.id] = PastGesture(
-                **vars(gesture), began=began_stamp(gesture)
-            )
+            found[gesture.key] = PastGesture(**vars(gesture), began=began_stamp(gesture))
     return Past(
         **vars(present),
         gestures=list(found.values()),
@@ -50,14 +53,19 @@ async def past(
     )
 
 
-async def answer(hub: Hub, timeout_s: float, since: float | None, face_id: int | None) -> Answer:
+async def answer(
+    hub: Hub, timeout_s: float, since: float | None, face_id: int | None, min_probability: float
+) -> Answer:
     try:
-        question = Question(now(), since, face_id, timeout_s, hub.detector)
+        question = Question(now(), since, face_id, timeout_s, hub.detector, min_probability)
     except UserError as error:
         raise RefusedError(422, str(error)) from None
-    topics = {GESTURE_NOD.name, GESTURE_SHAKE.name, hub.settings.gateway.input}
-    with hub.client_slot(), hub.listen(topics) as listener:
-        items = [item for item in hub.journal.events if since is not None]
+    topics = {topic.name for topic in (*GESTURES, ANSWER_VERDICT, ATTENTION_STATE)}
+    if state := hub.attention:
+        question.hear(state, now())
+    with hub.client_slot(), hub.listen({*topics, hub.settings.gateway.input}) as listener:
+        earlier = hub.journal.events if since is not None else ()
+        items = [item for item in earlier if item.topic == ANSWER_VERDICT.name]
         while not hub.journal.closed:
             present = now()
             for item in items:

@@ -9,7 +9,7 @@ from pydantic import HttpUrl
 
 from headcue.gateway.hub import Hub
 from headcue.gateway.journal import Item
-from headcue.gateway.messages import EVENTS, WebhookHealth
+from headcue.gateway.messages import DEFAULT_EVENTS, WebhookHealth
 from headcue.urls import shows_host
 
 ATTEMPT_S = 3.0
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 async def post_events(hub: Hub, url: HttpUrl) -> None:
     health = WebhookHealth(host=f"{url.host}:{url.port}" if shows_host(str(url)) else "...")
     hub.webhooks.append(health)
-    with hub.listen(EVENTS) as listener:
+    with hub.listen(DEFAULT_EVENTS) as listener:
         # A proxy from the environment would be sent what was meant for this machine.
         async with httpx.AsyncClient(timeout=None, trust_env=False) as client:
             while items := await listener.next():

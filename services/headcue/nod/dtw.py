@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -103,10 +104,17 @@ class Axis:
 class DtwScorer:
     def __init__(self, prototypes: Sequence[Prototype], sensitivity: float) -> None:
         self._axes = [Axis(index) for index in range(len(KINDS))]
+        self._prototypes = [[p for p in prototypes if p.axis == a] for a in range(len(KINDS))]
         self._matchers = [
-            [Matcher(p.slopes_deg, p.threshold(sensitivity)) for p in prototypes if p.axis == axis]
-            for axis in range(len(KINDS))
+            [Matcher(p.slopes_deg, p.threshold(sensitivity)) for p in own]
+            for own in self._prototypes
         ]
+
+    def tune(self, sensitivity: float) -> None:
+        for matcher, prototype in zip(
+            chain(*self._matchers), chain(*self._prototypes), strict=True
+        ):
+            matcher.threshold = prototype.threshold(sensitivity)
 
     def push(self, steps_deg: Array) -> Array:
         scores = np.zeros((len(steps_deg), len(KINDS), 4))

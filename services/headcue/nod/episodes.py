@@ -1,7 +1,5 @@
 """Scores over time become gestures that start and end."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from headcue.arrays import Array, kernel
@@ -9,8 +7,11 @@ from headcue.nod.scorer import HOLD, TRIGGER
 
 QUIET_S = 0.28
 """A pause this long ends a gesture. Longer merges two gestures, shorter splits one."""
-SWING_SHARE = 0.12
-"""A turn back under this share of the whole range is tremor, and no half cycle."""
+TILT_RATIO = 1.5
+"""A head that has lately tilted this many times more than it turned about a gesture's axis is
+tilting, and the rest is cross-talk. Less loses the nods of people who sway."""
+RECENT_S = 0.6
+"""The time constant of "lately"."""
 
 
 class Episodes:
@@ -19,26 +20,36 @@ class Episodes:
     def __init__(self, rate_hz: float) -> None:
         self.patience = round(QUIET_S * rate_hz)
         self._quiet = np.full(2, -1)
+        self._decay = 1 - 1 / (RECENT_S * rate_hz)
+        self._recent_deg = np.zeros(3)
 
-    def push(self, scores: Array) -> Array:
+    def push(self, scores: Array, steps_deg: Array) -> Array:
         """(events, 3): the row in `scores`, the axis, and 1 for an announcement or 0 for an end."""
-        return _changes(scores, self._quiet, self.patience)
+        return _changes(
+            scores, steps_deg, self._quiet, self.patience, self._recent_deg, self._decay
+        )
 
 
 @kernel
-def _changes(scores: Array, quiet: Array, patience: int) -> Array:
-    """`quiet` counts the samples since each kind's gesture last held, and is -1 outside one."""
+def _changes(
+    scores: Array, steps_deg: Array, quiet: Array, patience: int, recent_deg: Array, decay: float
+) -> Array:
+    """`quiet` counts the samples since each kind's gesture last held, and is -1 outside one.
+    `recent_deg` is the way that the head has lately travelled about each of its three axes."""
     events, count = np.empty((2 * len(scores), 3), np.int64), 0
     for row in range(len(scores)):
+        for axis in range(3):
+            recent_deg[axis] = decay * recent_deg[axis] + abs(steps_deg[row, axis])
         for axis in range(2):
             trigger, hold = scores[row, axis, TRIGGER], scores[row, axis, HOLD]
             rival = scores[row, 1 - axis]
+            tilting = recent_deg[2] > TILT_RATIO * recent_deg[axis]
             if quiet[axis] >= 0:
                 quiet[axis] = 0 if hold >= 0.5 or trigger >= 1 else quiet[axis] + 1
                 if quiet[axis] < patience:
                     continue
                 quiet[axis] = -1
-            elif trigger < 1 or rival[TRIGGER] > trigger:
+            elif trigger < 1 or rival[TRIGGER] > trigger or tilting:
                 continue
             elif quiet[1 - axis] == 0 and rival[HOLD] >= hold:
                 continue  # a large shake also bobs the head, and a nod sways it
@@ -47,23 +58,3 @@ def _changes(scores: Array, quiet: Array, patience: int) -> Array:
             events[count, 0], events[count, 1], events[count, 2] = row, axis, quiet[axis] + 1
             count += 1
     return events[:count]
-
-
-def swings(angles_deg: Sequence[float]) -> tuple[list[float], int]:
-    """The size of each movement from one turning point to the next, and where the last stops."""
-    least_deg = SWING_SHARE * (max(angles_deg) - min(angles_deg))
-    sizes_deg: list[float] = []
-    turned_deg = furthest_deg = angles_deg[0]
-    direction, stop = 0, len(angles_deg) - 1
-    for index, angle_deg in enumerate(angles_deg):
-        change_deg = angle_deg - furthest_deg
-        if change_deg * direction > 0:
-            furthest_deg = angle_deg
-            sizes_deg[-1] = abs(angle_deg - turned_deg)
-            if abs(angle_deg - angles_deg[stop]) > least_deg / 5:
-                stop = index
-        elif abs(change_deg) > least_deg:
-            turned_deg, furthest_deg = furthest_deg, angle_deg
-            direction, stop = (1 if change_deg > 0 else -1), index
-            sizes_deg.append(abs(change_deg))
-    return sizes_deg, stop

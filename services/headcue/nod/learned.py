@@ -22,7 +22,7 @@ LOGIT_RANGE = 4.0
 
 
 @dataclass(frozen=True)
-class Network:
+class Ensemble:
     """Several members of one shape, whose outputs are averaged. All float32.
 
     Each matrix is (inputs + 1, outputs), with the bias in its last row.
@@ -59,18 +59,23 @@ class Network:
             raise ValueError("These weights could overflow")
 
     def scorer(self, sensitivity: float) -> "NetworkScorer":
-        return NetworkScorer(self, self.thresholds + np.float32(LOGIT_RANGE * (0.5 - sensitivity)))
+        return NetworkScorer(self, sensitivity)
 
 
 class NetworkScorer:
-    def __init__(self, network: Network, thresholds: Array) -> None:
+    def __init__(self, network: Ensemble, sensitivity: float) -> None:
         self._weights = (network.entry, network.layers, network.memory, network.exit)
-        self._thresholds = thresholds
+        self._network = network
+        self.tune(sensitivity)
         self._feature_state = np.zeros(FEATURE_STATE)
         members, depth, _, channels = network.layers.shape
         self._past = np.zeros((members, depth, 2 ** (depth + 1), channels), np.float32)
         self._recalled = np.zeros((members, 2, channels), np.float32)
         self._count = 0
+
+    def tune(self, sensitivity: float) -> None:
+        shift = np.float32(LOGIT_RANGE * (0.5 - sensitivity))
+        self._thresholds = self._network.thresholds + shift
 
     def outputs(self, steps_deg: Array) -> Array:
         """(n, OUTPUTS) as the network gives them."""
@@ -84,7 +89,7 @@ class NetworkScorer:
 
 @kernel
 def features(steps_deg: Array, state: Array) -> Array:
-    """(n, FEATURES) from (n, 2) turns. Sizes are compressed, so that 2° and 40° both register."""
+    """(n, FEATURES) from steps. Sizes are compressed, so that 2° and 40° both register."""
     result = np.empty((len(steps_deg), 2, FEATURES // 2), np.float32)
     for axis in range(2):
         quick, middling, slow, recent, usual, count = state[axis]

@@ -16,7 +16,10 @@ class Scorer(Protocol):
     """Follows one head. How the samples are split between calls makes no difference."""
 
     def push(self, steps_deg: Array) -> Array:
-        """Scores for (n, 2) turns from a `Resampler`."""
+        """Scores for steps from a `Resampler`, of which the first two columns count."""
+
+    def tune(self, sensitivity: float) -> None:
+        """Go on with another sensitivity."""
 
 
 class Model(Protocol):

@@ -11,7 +11,7 @@ from headcue.config.nod import NodSettings
 from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
 from headcue.nod.dtw import DtwModel, Prototype
-from headcue.nod.learned import Network
+from headcue.nod.learned import Ensemble
 from headcue.nod.scorer import Model
 
 FORMAT, VERSION = "headcue gesture model", 1
@@ -33,14 +33,14 @@ def load(settings: NodSettings) -> Model:
             entry, layers, memory, exit_, thresholds = (
                 _numbers(arrays[name], np.float32) for name in _NETWORK
             )
-        return Network(entry, layers, memory, exit_, thresholds)
+        return Ensemble(entry, layers, memory, exit_, thresholds)
     except (LookupError, ValueError, TypeError, FloatingPointError):
         raise UserError(
             f"{path} is damaged: its arrays do not fit together. Train it again."
         ) from None
 
 
-def save_network(path: Path, network: Network) -> None:
+def save_network(path: Path, network: Ensemble) -> None:
     arrays = {name: getattr(network, name) for name in _NETWORK}
     save_model(path, FORMAT, VERSION, {"detector": np.array("learned"), **arrays})
 

@@ -1,6 +1,4 @@
-"""Poses at any times become turns about the head's own axes, at a fixed rate."""
-
-import math
+"""A head's motion at a fixed rate, and its smoothed velocity."""
 
 import numpy as np
 
@@ -16,26 +14,23 @@ SLOPE_TAPS = 9
 _EARLY_S = 0.002
 """A pose this close before a sample's time gives that sample, which absorbs rounded times."""
 
-Pose = tuple[float, float, float, float]
-"""time_s, yaw_deg, pitch_deg, roll_deg."""
-
 
 class Resampler:
     """One head's turning, sampled at `rate_hz` from its first pose on."""
 
-    def __init__(self, rate_hz: float, first_pose: Array) -> None:
-        """`first_pose` is time_s, yaw_deg, pitch_deg, roll_deg."""
+    def __init__(self, rate_hz: float, first: Array) -> None:
+        """`first` is a `Sample`."""
         self.rate_hz = rate_hz
-        self.first_s = float(first_pose[0])
+        self.first_s = float(first[0])
         self.count = 0
-        self._pose = np.array(first_pose, np.float64)
-        self._owed_deg = np.zeros(2)
+        self._last = np.array(first, np.float64)
+        self._reached_deg = self._last[1:].copy()
 
-    def push(self, poses: Array) -> tuple[Array, Array]:
-        """Take (n, 4) poses in rising time. Gives (m, 2) degrees turned in each new sample,
-        down and to the left, and (m,) the row of the pose that completed the sample."""
+    def push(self, samples: Array) -> tuple[Array, Array]:
+        """Take (n, 4) `Sample`s in rising time. Gives the (m, 3) degrees turned in each new step,
+        and (m,) the row that completed the step."""
         steps_deg, rows = _resample(
-            poses, self._pose, self._owed_deg, self.first_s, self.rate_hz, self.count
+            samples, self._last, self._reached_deg, self.first_s, self.rate_hz, self.count
         )
         self.count += len(rows)
         return steps_deg, rows
@@ -47,36 +42,26 @@ class Resampler:
 
 @kernel
 def _resample(
-    poses: Array, last: Array, owed_deg: Array, first_s: float, rate_hz: float, count: int
+    samples: Array, last: Array, reached_deg: Array, first_s: float, rate_hz: float, count: int
 ) -> tuple[Array, Array]:
-    room = int((poses[-1, 0] - first_s) * rate_hz) - count + 2
-    steps_deg, rows = np.empty((room, 2)), np.empty(room, np.int64)
+    """Linear interpolation. `reached_deg` is where the last step ended."""
+    room = int((samples[-1, 0] - first_s) * rate_hz) - count + 2
+    steps_deg, rows = np.empty((room, 3)), np.empty(room, np.int64)
     made = 0
-    for row in range(len(poses)):
-        time_s = poses[row, 0]
-        yaw = (poses[row, 1] - last[1] + 180) % 360 - 180
-        pitch = (poses[row, 2] - last[2] + 180) % 360 - 180
-        roll = (poses[row, 3] - last[3] + 180) % 360 - 180
-        # The body rates of R = Rz(yaw) Ry(pitch) Rx(roll), half way between the two poses.
-        level = yaw * math.cos(math.radians(last[2] + pitch / 2))
-        tilt = math.radians(last[3] + roll / 2)
-        down = pitch * math.cos(tilt) + level * math.sin(tilt)
-        left = level * math.cos(tilt) - pitch * math.sin(tilt)
-        used = 0.0
+    for row in range(len(samples)):
+        time_s = samples[row, 0]
         while True:
             due_s = first_s + (count + made + 1) / rate_hz
             if due_s > time_s + _EARLY_S:
                 break
             share = min((due_s - last[0]) / (time_s - last[0]), 1.0)
-            steps_deg[made, 0] = owed_deg[0] + (share - used) * down
-            steps_deg[made, 1] = owed_deg[1] + (share - used) * left
+            for axis in range(3):
+                angle_deg = last[axis + 1] + share * (samples[row, axis + 1] - last[axis + 1])
+                steps_deg[made, axis] = angle_deg - reached_deg[axis]
+                reached_deg[axis] = angle_deg
             rows[made] = row
-            owed_deg[:] = 0
-            used = share
             made += 1
-        owed_deg[0] += (1 - used) * down
-        owed_deg[1] += (1 - used) * left
-        last[:] = poses[row]
+        last[:] = samples[row]
     return steps_deg[:made], rows[:made]
 
 

@@ -3,14 +3,15 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
-from typing import Self
+from typing import Any, Self
 
 import zmq
 import zmq.asyncio
 
-from headcue.client.connection import Connection, TopicLike, advance, deadline_after, now
+from headcue.client.connection import Connection, TopicLike, deadline_after
 from headcue.client.event import Event
 from headcue.client.question import Answer
+from headcue.messages.attention import DEFAULT_MIN_PROBABILITY
 from headcue.messages.base import Message
 from headcue.messages.topics import POSE_LANDMARKS
 
@@ -27,7 +28,7 @@ class Client(Connection):
         """The next event, or None if the time runs out."""
         deadline_s = deadline_after(timeout_s)
         while (event := self._next_event()) is None and time.monotonic() < deadline_s:
-            self._watching(zmq.Poller()).poll(self._wait_ms(deadline_s))
+            self._poll(deadline_s)
         return event
 
     def send(self, topic: TopicLike, message: Message, timeout_s: float = 3) -> None:
@@ -42,20 +43,24 @@ class Client(Connection):
         *,
         since: float | None = None,
         face_id: int | None = None,
+        min_probability: float = DEFAULT_MIN_PROBABILITY,
         poses: TopicLike = POSE_LANDMARKS,
     ) -> Answer:
         """Call it after asking a question: `yes`, `no`, `no answer` or `nobody visible`.
 
-        A gesture that began before the call does not count. To let people answer while the
-        question is still being spoken, give its start as `since`, from `time.time()`. The wait
-        uses up this client's events. If the detector was dead or frozen during the wait, it raises
+        It takes the first gesture of the addressee, or of `face_id`, whose probability of being an
+        answer reaches `min_probability`. One that began before the call does not count. To let
+        people answer while the question is still being spoken, give its start as `since`, from
+        `time.time()`. If the detector was dead or frozen during the wait, it raises
         `DetectorDownError`.
         """
-        with self._asking(timeout_s, since, face_id, poses) as question:
-            answer = self._answer_in_backlog(question, since)
-            while answer is None:
-                answer = advance(question, self.receive(question.wait_s(now())))
+        with self._asking(timeout_s, since, face_id, min_probability, poses) as wait:
+            while (answer := self._answer(wait)) is None:
+                self._poll(wait.due_s)
         return answer
+
+    def _poll(self, deadline_s: float) -> None:
+        self._watching(zmq.Poller()).poll(self._wait_ms(deadline_s))
 
     def __iter__(self) -> Iterator[Event]:
         while event := self.receive():
@@ -69,12 +74,15 @@ class Client(Connection):
 
 
 class AsyncClient(Connection):
-    """`Client` for asyncio. Cancelling a wait loses nothing."""
+    """`Client` for asyncio. Cancelling a wait loses nothing, and tasks may share one client."""
+
+    _polling: "asyncio.Future[Any] | None" = None
+    """The one poll that all waiting tasks share, since a socket can wake only one."""
 
     async def receive(self, timeout_s: float | None = None) -> Event | None:
         deadline_s = deadline_after(timeout_s)
         while (event := self._next_event()) is None and time.monotonic() < deadline_s:
-            await self._watching(zmq.asyncio.Poller()).poll(self._wait_ms(deadline_s))
+            await self._poll(deadline_s)
         return event
 
     async def send(self, topic: TopicLike, message: Message, timeout_s: float = 3) -> None:
@@ -88,13 +96,35 @@ class AsyncClient(Connection):
         *,
         since: float | None = None,
         face_id: int | None = None,
+        min_probability: float = DEFAULT_MIN_PROBABILITY,
         poses: TopicLike = POSE_LANDMARKS,
     ) -> Answer:
-        with self._asking(timeout_s, since, face_id, poses) as question:
-            answer = self._answer_in_backlog(question, since)
-            while answer is None:
-                answer = advance(question, await self.receive(question.wait_s(now())))
+        with self._asking(timeout_s, since, face_id, min_probability, poses) as wait:
+            while (answer := self._answer(wait)) is None:
+                await self._poll(wait.due_s)
         return answer
+
+    def close(self) -> None:
+        self._wake()
+        super().close()
+
+    async def _poll(self, deadline_s: float) -> None:
+        if self._polling is None or self._polling.done():
+            self._polling = asyncio.ensure_future(self._watching(zmq.asyncio.Poller()).poll())
+        await asyncio.wait([self._polling], timeout=self._wait_ms(deadline_s) / 1000)
+
+    def _read(self) -> bool:
+        if news := super()._read():
+            self._wake()  # some of it may be another task's
+        return news
+
+    def _resubscribe(self) -> None:
+        super()._resubscribe()
+        self._wake()  # which resets what the poll waits on
+
+    def _wake(self) -> None:
+        if self._polling and not self._polling.get_loop().is_closed():
+            self._polling.cancel()
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         while event := await self.receive():

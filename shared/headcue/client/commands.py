@@ -1,4 +1,4 @@
-"""Sending a command to the actuator or the panorama service, and awaiting its answer."""
+"""Sending a command to a service, and awaiting its answer."""
 
 import math
 import time
@@ -10,11 +10,13 @@ from typing import Any
 from headcue.client.clients import Client
 from headcue.errors import UserError
 from headcue.messages import topics
+from headcue.messages.nod import NodState
 from headcue.messages.panorama import PanoramaState
 from headcue.messages.robot import RobotState
 
 STATE_TOPICS: dict[str, topics.Topic[Any]] = {
     topics.ROBOT_COMMAND.name: topics.ROBOT_STATE,
+    topics.NOD_COMMAND.name: topics.NOD_STATE,
     topics.PANORAMA_COMMAND.name: topics.PANORAMA_STATE,
 }
 """Where each kind of command is answered."""
@@ -25,7 +27,7 @@ RESTAMP_S = 0.1
 ANSWER_S = 5.0
 """How long the service may take to answer, not counting the time that it spends stitching."""
 
-State = RobotState | PanoramaState
+State = RobotState | PanoramaState | NodState
 
 
 class NotSentError(UserError):
@@ -119,7 +121,7 @@ def current_state(client: Client, topic: topics.Topic[Any]) -> Any:
     """The next message on the one topic that `client` subscribes to."""
     if event := client.receive(ANSWER_S):
         return event.message
-    service = "panorama service" if topic is topics.PANORAMA_STATE else topic.sender
+    service = topic.sender if topic is topics.ROBOT_STATE else f"{topic.sender} service"
     raise NotSentError(
         f"No {service} answers. Start it with `headcue run`, or check `headcue status`."
     )

@@ -2,9 +2,10 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import zmq
@@ -19,9 +20,12 @@ from headcue.client.ordering import Ordering
 from headcue.client.question import Answer, Question
 from headcue.config.bus import BusSettings
 from headcue.errors import UserError
+from headcue.messages.attention import Verdict
 from headcue.messages.base import Message
 from headcue.messages.gesture import Gesture, Recap
 from headcue.messages.topics import (
+    ANSWER_VERDICT,
+    ATTENTION_STATE,
     GESTURE_NOD,
     GESTURE_SHAKE,
     GESTURES,
@@ -37,6 +41,10 @@ P = TypeVar("P", bound=zmq.Poller)
 LONGEST_WAIT_S = 60.0
 CLOCK_STEP_S = 0.1
 """A larger change between UTC and the monotonic clock is a step."""
+MAX_UNREAD = 4096
+"""Events that came during questions and wait for `receive`. Beyond these the oldest are missed."""
+KEPT_VERDICTS = 256
+"""For a question whose `since` is in the past."""
 
 
 def topics_named(names: Iterable[TopicLike]) -> set[Topic[Any]]:
@@ -49,6 +57,23 @@ def topics_named(names: Iterable[TopicLike]) -> set[Topic[Any]]:
             raise UserError(f"There is no topic {prefix}. Choose from {', '.join(TOPICS)}.")
         topics.update(matches)
     return topics
+
+
+@dataclass(eq=False)
+class Wait:
+    """A question that is being asked."""
+
+    question: Question
+    topics: set[Topic[Any]]
+    answer: Answer | None = None
+
+    def hear(self, message: Message, arrival: Now, delayed: bool) -> None:
+        if self.answer is None:
+            self.answer = self.question.hear(message, arrival, delayed)
+
+    @property
+    def due_s(self) -> float:
+        return time.monotonic() + self.question.wait_s(now())
 
 
 class Connection:
@@ -73,10 +98,17 @@ class Connection:
         self._ordering = Ordering(Now(time.time() - history_s, time.monotonic() - history_s))
         self._missed_unasked = 0
         self._subscribed = asked if asked.isdisjoint(GESTURES) else {*asked, *GESTURES, RECAP}
+        self._can_ask = {GESTURE_NOD, GESTURE_SHAKE} <= asked
+        if self._can_ask:
+            self._subscribed.add(ANSWER_VERDICT)
         self._subscriber = Subscriber(self._context, self._bus, self._subscribed)
         self._publisher: Publisher | None = None
         self._detector = DetectorMonitor()
         self._emptied = now()
+        self._unread: deque[Event] = deque()
+        self._verdicts: deque[tuple[Verdict, Now]] = deque(maxlen=KEPT_VERDICTS)
+        self._waits: list[Wait] = []
+        self._answered: tuple[str, int | str] | None = None
 
     @property
     def missed(self) -> int:
@@ -96,60 +128,92 @@ class Connection:
 
     @contextmanager
     def _asking(
-        self, timeout_s: float, since: float | None, face_id: int | None, poses: TopicLike
-    ) -> Iterator[Question]:
+        self,
+        timeout_s: float,
+        since: float | None,
+        face_id: int | None,
+        min_probability: float,
+        poses: TopicLike,
+    ) -> Iterator[Wait]:
         """Poses and heartbeats come only meanwhile, so that none pile up between questions."""
-        if not {GESTURE_NOD.name, GESTURE_SHAKE.name} <= self._asked:
+        if not self._can_ask:
             raise UserError("This client does not hear nods and shakes. Use the default topics.")
-        question = Question(now(), since, face_id, timeout_s, self._detector)
-        asked, more = self._asked, topics_named([poses])
-        self._asked = asked | {topic.name for topic in more}
-        self._subscriber.listen_to(self._subscribed | more | {HEARTBEAT})
+        question = Question(now(), since, face_id, timeout_s, self._detector, min_probability)
+        wait = Wait(question, topics_named([poses, HEARTBEAT, ATTENTION_STATE]))
+        while self._read():
+            pass
+        for verdict, arrival in self._verdicts if since is not None else ():
+            if verdict.gesture.key != self._answered:
+                wait.hear(verdict, arrival, delayed=True)  # only its stamp tells how old it is
+        self._waits.append(wait)
+        self._resubscribe()
         try:
-            yield question
+            yield wait
         finally:
-            self._asked = asked
-            self._subscriber.listen_to(self._subscribed)
+            self._waits.remove(wait)
+            self._resubscribe()
 
-    def _answer_in_backlog(self, question: Question, since: float | None) -> Answer | None:
-        """Use up the events that came before the wait. Only their stamps tell how old they are."""
-        emptied, present = self._emptied, now()
-        step_s = (present.stamp - emptied.stamp) - (present.steady_s - emptied.steady_s)
-        backlog = list(iter(self._next_event, None))
-        if since is None or step_s < -CLOCK_STEP_S:
-            return None
-        for gesture in (event.message for event in backlog if isinstance(event.message, Gesture)):
-            if (answer := question.hear(gesture, now(), delayed=True)) is not None:
-                return answer
-        return None
+    def _resubscribe(self) -> None:
+        self._subscriber.listen_to(self._subscribed.union(*(wait.topics for wait in self._waits)))
+
+    def _answer(self, wait: Wait) -> Answer | None:
+        """What the messages so far, or the time, make of it. Events stay for `receive`."""
+        while wait.answer is None and self._read():
+            pass
+        answer = wait.question.decide(now()) if wait.answer is None else wait.answer
+        if answer is not None and answer.gesture:  # one gesture answers one question
+            self._answered = answer.gesture.key
+            self._verdicts.clear()
+        return answer
 
     def _next_event(self) -> Event | None:
-        ready = self._ordering.ready
-        while ready or self._read():
-            event = ready.popleft()
-            self._missed_unasked += event.missed
-            if event.topic in self._asked:
-                if self._missed_unasked and isinstance(event.message, Gesture):
-                    event, self._missed_unasked = replace(event, missed=self._missed_unasked), 0
-                return event
-        self._emptied = now()
-        return None
+        while not self._unread and self._read():
+            pass
+        if not self._unread:
+            return None
+        event = self._unread.popleft()
+        if self._missed_unasked and isinstance(event.message, Gesture):
+            missed, self._missed_unasked = event.missed + self._missed_unasked, 0
+            return replace(event, missed=missed)
+        return event
 
     def _read(self) -> bool:
-        now_s = time.monotonic()
+        """Take what the sockets hold, and hand it out. False if there was nothing."""
+        present, emptied = now(), self._emptied
         for topic, message in self._subscriber.take():
-            self._detector.note(message, now_s)
+            self._detector.note(message, present.steady_s)
             if isinstance(message, Gesture):
-                self._ordering.add_gesture(topic.name, message, now_s)
+                self._ordering.add_gesture(topic.name, message, present.steady_s)
                 continue
             self._ordering.ready.append(Event(topic.name, message))
             if isinstance(message, Recap):
                 try:
-                    self._ordering.add_recap(message, now_s)
+                    self._ordering.add_recap(message, present.steady_s)
                 except MalformedMessageError as error:
                     self._subscriber.refuse(error)
-        self._ordering.expire(now_s)
-        return bool(self._ordering.ready)
+        self._ordering.expire(present.steady_s)
+        if not (ready := self._ordering.ready):
+            self._emptied = present
+            return False
+        step_s = (present.stamp - emptied.stamp) - (present.steady_s - emptied.steady_s)
+        while ready:
+            self._hand_out(ready.popleft(), now(), stamps_hold=step_s >= -CLOCK_STEP_S)
+        return True
+
+    def _hand_out(self, event: Event, present: Now, stamps_hold: bool) -> None:
+        message = event.message
+        if isinstance(message, Verdict) and stamps_hold:
+            self._verdicts.append((message, present))
+        if not (isinstance(message, Verdict) and message.gesture.key == self._answered):
+            for wait in self._waits:
+                wait.hear(message, present, event.recovered)
+        if event.topic not in self._asked:
+            self._missed_unasked += event.missed
+            return
+        self._unread.append(event)
+        if len(self._unread) > MAX_UNREAD:
+            oldest = self._unread.popleft()
+            self._missed_unasked += oldest.missed + isinstance(oldest.message, Gesture)
 
     def _watching(self, poller: P) -> P:
         for socket in self._subscriber.sockets.values():
@@ -175,13 +239,6 @@ class Connection:
                 "Start the services with `headcue run`, or check `headcue status`."
             )
         return False
-
-
-def advance(question: Question, event: Event | None) -> Answer | None:
-    """The question's answer, if the event or the time gives one."""
-    if event and (answer := question.hear(event.message, now(), event.recovered)) is not None:
-        return answer
-    return question.decide(now())
 
 
 def deadline_after(timeout_s: float | None) -> float:

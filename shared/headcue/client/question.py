@@ -6,9 +6,11 @@ from typing import Literal
 
 from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.bus.service import Now
+from headcue.dialogue.judge import Judge
 from headcue.errors import UserError
+from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, AttentionState, Verdict
 from headcue.messages.base import Message
-from headcue.messages.gesture import Gesture, GestureEnded
+from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Poses
 from headcue.messages.status import SILENT_S
 
@@ -42,6 +44,8 @@ class Answer:
     reply: Reply
     gesture: Gesture | None = None
     """The nod or the shake, for `yes` and `no`."""
+    probability: float | None = None
+    """For those: that it was meant as the answer, as `answer.verdict` gives it."""
 
     def __bool__(self) -> bool:
         """So that `if answer:` takes nothing but a nod for consent."""
@@ -57,6 +61,8 @@ class Question:
     """`since` is when it was asked, in UTC seconds. By default, now.
 
     Give it every message with `hear`, and call `decide` after each, or after `wait_s` at most.
+    It takes the attention service's verdicts. While that service is not heard, it judges the
+    gestures itself, by the same class, but without the motion from before the question.
     """
 
     def __init__(
@@ -66,7 +72,10 @@ class Question:
         face_id: int | None = None,
         timeout_s: float = math.inf,
         detector: DetectorMonitor | None = None,
+        min_probability: float = DEFAULT_MIN_PROBABILITY,
     ):
+        if not 0 <= min_probability <= 1:
+            raise UserError(f"min_probability is {min_probability}. Give a number from 0 to 1.")
         ago_s = 0.0 if since is None else now.stamp - since
         if not abs(ago_s) <= MAX_SINCE_S:
             raise UserError(
@@ -74,7 +83,9 @@ class Question:
                 f"in UTC seconds, as from time.time(), at most {MAX_SINCE_S:.0f} s ago."
             )
         self._since_s = now.steady_s - ago_s  # on the monotonic clock, which never steps
-        self._face_id = face_id
+        self._face_id, self._min_probability = face_id, min_probability
+        self._judge: Judge | None = None
+        self._served_s = -math.inf
         self._detector = detector or DetectorMonitor()
         self._asked_s = self._posed_s = now.steady_s
         self._deadline_s = now.steady_s + timeout_s
@@ -88,17 +99,14 @@ class Question:
         """The answer, if this message is one. `now` is its arrival, unless it was `delayed`."""
         if isinstance(message, Poses):
             self._note_poses(message, now)
-        elif (
-            isinstance(message, Gesture)
-            and not isinstance(message, GestureEnded)
-            and self._face_id in (None, message.face_id)
-            and self._began_in_time(message, now, delayed)
-        ):
-            answer = Answer("yes" if message.kind == "nod" else "no", message)
-            if message.origin != "replay":
-                return answer
-            if self._replayed is None:  # it counts once it is clear that no live person is asked
-                self._replayed = answer
+        for verdict in self._verdicts(message, now):
+            if self._takes(verdict) and self._began_in_time(verdict, now, delayed):
+                reply: Reply = "yes" if verdict.gesture.kind == "nod" else "no"
+                answer = Answer(reply, verdict.gesture, verdict.probability)
+                if verdict.origin != "replay":
+                    return answer
+                if self._replayed is None:  # it counts once no live person turns out to be asked
+                    self._replayed = answer
         return None
 
     def wait_s(self, now: Now) -> float:
@@ -117,6 +125,21 @@ class Question:
         if not self._detector_ran(now, seen):
             return None
         return Answer("no answer" if seen else "nobody visible")
+
+    def _verdicts(self, message: Message, now: Now) -> list[Verdict]:
+        if isinstance(message, Verdict):
+            return [message]
+        if isinstance(message, AttentionState):
+            self._served_s, self._judge = now.steady_s, None
+        elif isinstance(message, Poses | Gesture) and now.steady_s - self._served_s > SILENT_S:
+            self._judge = self._judge or Judge()
+            return self._judge.add(message)
+        return []
+
+    def _takes(self, verdict: Verdict) -> bool:
+        asked = self._face_id
+        theirs = verdict.by_addressee if asked is None else verdict.gesture.face_id == asked
+        return theirs and verdict.probability >= self._min_probability
 
     def _detector_ran(self, now: Now, seen: bool) -> bool:
         """False while that is not yet known. If it did not, this raises."""
@@ -144,13 +167,14 @@ class Question:
         self._posed_s = now.steady_s
         self._least_lag_s = min(self._least_lag_s, now.stamp - poses.stamp)
 
-    def _began_in_time(self, gesture: Gesture, now: Now, delayed: bool) -> bool:
+    def _began_in_time(self, verdict: Verdict, now: Now, delayed: bool) -> bool:
         # Nothing arrives before it is stamped, so the least lag bounds the camera's clock error.
-        own_lag_s = now.stamp - gesture.stamp
+        own_lag_s = now.stamp - verdict.stamp
         lag_s = self._least_lag_s if delayed else min(self._least_lag_s, own_lag_s)
         behind = lag_s > MAX_LAG_S and self._live_poses >= LAG_POSES
         age_s = own_lag_s - (lag_s if lag_s < 0 or behind else 0.0)
         if age_s < 0:  # stamped before a clock stepped back, so of any age
             return False
-        began_ago_s = age_s + max(0.0, gesture.stamp - began_stamp(gesture) - EARLY_S)
+        gesture = verdict.gesture
+        began_ago_s = age_s + verdict.time_s - min(gesture.start_s + EARLY_S, gesture.detected_s)
         return now.steady_s - began_ago_s >= self._since_s

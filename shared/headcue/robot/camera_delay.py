@@ -26,10 +26,6 @@ MAX_ERROR_DEG2 = 25.0
 FIXED_SHARE, FIXED_EVIDENCE_DEG2 = 0.25, 0.5
 """The camera is not in the head after all if no motion at all explains the bearings this much
 better than the best delay does, and that delay leaves this much unexplained."""
-GAIN_PRIOR_DEG2 = 0.1
-WIDE_GAIN = 0.85
-"""A bearing that turns by less than this share of the joints shows a lens wider than stated. One
-that turns by more than they do may only show a camera ahead of the neck, and is left alone."""
 
 
 class DelayEstimator:
@@ -72,9 +68,6 @@ class CameraDelay:
     def __init__(self) -> None:
         self._estimator = DelayEstimator(SHIFTS_S, 0.0, PRIOR_SIGMA_S, MEMORY)
         self.camera_moves = True
-        self.gain = 1.0
-        """The share of the joints' turn that shows in the poses."""
-        self._turns_deg2: Array = np.zeros_like(SHIFTS_S)
         self._fixed_error_deg2 = 0.0
         self._last: _Observation | None = None
 
@@ -101,17 +94,11 @@ class CameraDelay:
             return
         self._estimator.update(errors_deg2)
         self._fixed_error_deg2 = MEMORY * self._fixed_error_deg2 + float(seen @ seen)
-        best = self._estimator.best
-        error_deg2 = float(self._estimator.costs[best])
+        error_deg2 = float(self._estimator.costs[self._estimator.best])
         fixed = (
             error_deg2 > FIXED_EVIDENCE_DEG2 and self._fixed_error_deg2 < FIXED_SHARE * error_deg2
         )
         self.camera_moves = not fixed
-        self._turns_deg2 = MEMORY * self._turns_deg2 + np.square(turns).sum(axis=0)
-        turns_deg2 = float(self._turns_deg2[best])
-        shared_deg2 = (turns_deg2 + self._fixed_error_deg2 - error_deg2) / 2  # -Σ turn · seen
-        gain = (shared_deg2 + GAIN_PRIOR_DEG2) / (turns_deg2 + GAIN_PRIOR_DEG2)
-        self.gain = max(gain, 0.0) if gain < WIDE_GAIN else 1.0
 
 
 def _extrapolated(times: Array, stamps: Array, angles: Array) -> Array:

@@ -3,12 +3,11 @@ import math
 import numpy as np
 import pytest
 
+from headcue.actuator.control.ego_motion import EgoMotion
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Poses
 from headcue.messages.robot import RobotState
 from headcue.robot.joints import JointHistory
-from headcue.robot.own_motion import OwnMotion
-from headcue.robot.slack import Slack
 from support.robot import CAMERA, Stage, face, seen_from
 
 
@@ -21,8 +20,8 @@ def poses(stamp, *faces):
 
 
 def steadied_pitch(person, delay_s=0.0, in_head=True, mode="off"):
-    """Time and pitch as the gesture detector gets them, while the robot nods and shakes."""
-    stage, own, noise = Stage(camera_in_head=True, mode=mode), OwnMotion(), np.random.default_rng(1)
+    """Time and pitch as imitation gets them, while the robot nods and shakes."""
+    stage, own, noise = Stage(camera_in_head=True, mode=mode), EgoMotion(), np.random.default_rng(1)
     out, frame_s = [], 0.0
     for tick in range(600):
         if tick % 60 == 25:
@@ -51,29 +50,10 @@ def test_the_persons_nods_survive_the_robots():
     assert 3 < min(swings_deg) <= max(swings_deg) < 8.5
 
 
-@pytest.mark.parametrize("share", [0.9, 0.5])
-def test_a_lens_that_is_wider_than_stated_leaves_no_nod(share):
-    own, out = OwnMotion(), []
-    for tick in range(150):
-        stamp = tick * 0.02
-        tilt_deg = 6 * math.sin(math.pi * max(stamp % 1 - 0.5, 0) / 0.5) ** 2
-        own.push(state(stamp, 0, tilt_deg, camera_in_head=True))
-        out += own.push(poses(stamp, seen_from((0, share * tilt_deg), face())))
-    assert np.ptp([message.faces[0].pitch_deg for message in out[70:]]) < 0.3  # once learned
-
-
 def test_a_camera_that_is_not_in_the_head_after_all_sees_no_false_motion():
     (_, pitch), stage = steadied_pitch(lambda _: face(), in_head=False, mode="imitate")
     assert np.ptp(pitch) < 1
     assert "camera_in_head" in stage.actuator.trouble
-
-
-def test_one_wild_pose_in_the_robots_nod_is_dropped_and_nothing_swings_back():
-    slack, shown = Slack(), []
-    for frame, pitch_deg in enumerate([0, 0, 7, 0, 0.8, 0.8, 0.8, 0.8, 0.8, 0.8]):
-        message = slack.filter(poses(frame / 30, face(0, pitch_deg)), swing_deg=6 * (frame < 7))
-        shown.append(message.faces[0].pitch_deg)
-    assert np.ptp(shown) < 0.05
 
 
 @pytest.mark.parametrize(("in_head", "answered"), [(True, False), (False, True)])
@@ -88,20 +68,10 @@ def test_a_nod_that_began_in_the_robots_own_starts_no_chain(in_head, answered):
 
 
 def test_poses_pass_at_once_when_the_camera_is_fixed():
-    own, message = OwnMotion(), poses(1.0, face(5))
+    own, message = EgoMotion(), poses(1.0, face(5))
     assert own.push(message) == [message]
     own.push(state(1.0, 30, 10))
     assert own.push(message) == [message]
-
-
-def test_poses_go_on_without_a_jump_when_the_joints_come_and_go():
-    own, out = OwnMotion(), []
-    for tick in range(200):
-        if 50 < tick < 100:
-            out += own.push(state(tick * 0.02 - 0.01, 30, 10, camera_in_head=True))
-        out += own.push(poses(tick * 0.02, face(5, 3)))
-    assert [message.stamp for message in out] == [tick * 0.02 for tick in range(200)]
-    assert [message.faces[0].pitch_deg for message in out] == pytest.approx([3] * 200)
 
 
 def test_imitation_through_a_head_camera_settles_without_overshoot():

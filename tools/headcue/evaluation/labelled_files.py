@@ -4,6 +4,7 @@ from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
+from headcue.corpus.folder import find_inputs
 from headcue.errors import UserError
 from headcue.files.identify import refuse_other_formats
 from headcue.formats import elan
@@ -76,6 +77,19 @@ def labelled_files(
             f"{labels} has no labels (it holds {held}). Put NAME.labels.csv beside each NAME.csv."
         )
     return list(pairs.values())
+
+
+def files_with_any_labels(source: Path, labels: Path | None = None) -> list[Labelled]:
+    """Every video and table under `source`. One that has no label file gets no labels."""
+    place = labels or (source.parent if source.is_file() else source)
+    names = {_labelled_name(path) for path in (_files(place) if place.is_dir() else ())} - {None}
+    has_labels = place.is_file() or (source.stem in names if source.is_file() else bool(names))
+    files = labelled_files(source, labels) if has_labels else []
+    used = {file.path.with_suffix("") for file in files}
+    # A table comes last and so wins, as above.
+    inputs = sorted(find_inputs(source, source)[0], key=lambda path: path.suffix.lower() == ".csv")
+    rest = {path.with_suffix(""): path for path in inputs if path.with_suffix("") not in used}
+    return [*files, *(Labelled(path.stem, path, path, []) for path in rest.values())]
 
 
 def skipped_notes(files: Sequence[Labelled], *folders: Path | None) -> list[str]:

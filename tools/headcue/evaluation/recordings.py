@@ -1,24 +1,32 @@
 """Labelled recordings, held in memory as the unbroken stretches that the detector would follow."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from headcue.arrays import Array
 from headcue.config.settings import Settings
+from headcue.dialogue.judge import Judge
 from headcue.errors import UserError
 from headcue.evaluation.labelled_files import Labelled, check_labels
 from headcue.evaluation.scoring import Tally, spans, tally_announcements, tally_events
 from headcue.formats.events import Event
 from headcue.formats.labels import Label, of_kind
-from headcue.nod.detector import continues
+from headcue.messages.gesture import GestureEnded
+from headcue.messages.pose import Poses
+from headcue.motion.glitches import Sample
+from headcue.motion.trajectories import Trajectories
 from headcue.nod.episodes import Episodes
 from headcue.nod.scorer import Model
-from headcue.nod.track import Track
-from headcue.nod.velocity import KINDS, Pose, Resampler
+from headcue.nod.segmenter import Episode, Segmenter
+from headcue.nod.velocity import KINDS, Resampler
+from headcue.offline.gestures import judge_gestures
 from headcue.offline.inputs import read_poses
 from headcue.offline.summary import PoseSummary
+
+_Run = list[tuple[float, Sample]]
 
 
 @dataclass(frozen=True)
@@ -26,25 +34,27 @@ class Stretch:
     """One face's unbroken motion."""
 
     person: str
-    poses: Array
-    """(n, 4) time_s, yaw_deg, pitch_deg, roll_deg."""
+    samples: Array
+    """(n, 4), each a `Sample`."""
+    known_s: Array
+    """(n,) the time of the frame that brought each."""
     labels: list[Label]
     face_id: int = 0
 
     def events(self, model: Model, sensitivity: float) -> list[Event]:
         """What the service would have found in it."""
-        first, *rest = map(tuple, self.poses.tolist())
-        track = Track(self.face_id, first, model, sensitivity)
-        for frame, pose in enumerate(rest):
-            track.add(frame, pose)
-        ended = [change.episode for change in track.interrupt(len(rest)) if not change.announced]
-        return [Event(*(getattr(episode, name) for name in Event._fields)) for episode in ended]
+        first, *rest = map(tuple, self.samples.tolist())
+        segmenter = Segmenter(self.face_id, first, model, sensitivity)
+        for now_s, sample in zip(self.known_s[1:].tolist(), rest, strict=True):
+            segmenter.add(0, now_s, sample)
+        ended = [change.episode for change in segmenter.interrupt(0) if not change.announced]
+        return [_event(episode) for episode in ended]
 
     def resampled(self, rate_hz: float) -> "Samples":
-        resampler = Resampler(rate_hz, self.poses[0])
-        steps_deg, rows = resampler.push(self.poses[1:])
+        resampler = Resampler(rate_hz, self.samples[0])
+        steps_deg, rows = resampler.push(self.samples[1:])
         labelled_s = [spans(of_kind(self.labels, kind)) for kind in KINDS]
-        return Samples(self.person, rate_hz, steps_deg, self.poses[rows + 1, 0], labelled_s)
+        return Samples(self.person, rate_hz, steps_deg, self.known_s[rows + 1], labelled_s)
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Samples:
 
     def tallies(self, scores: Array) -> list[Tally]:
         """Of each kind, were these the detector's scores."""
-        rows, axes, announced = Episodes(self.rate_hz).push(scores).T
+        rows, axes, announced = Episodes(self.rate_hz).push(scores, self.steps_deg).T
         seconds = len(scores) / self.rate_hz
         return [
             tally_announcements(self.detected_s[rows[(axes == i) & (announced == 1)]], s, seconds)
@@ -72,52 +82,75 @@ class Samples:
 @dataclass(frozen=True)
 class Recording:
     person: str
-    seconds: float
+    span_s: tuple[float, float]
     stretches: list[Stretch]
     labels: list[Label]
     summary: PoseSummary
+    judged: list[Event]
+    """Its gestures with their `answer_s`, if it was read with a judge."""
 
     def tallies(self, model: Model, sensitivity: float) -> list[Tally]:
         """Of each kind."""
         events = [e for stretch in self.stretches for e in stretch.events(model, sensitivity)]
-        return [tally_events(events, self.labels, kind, self.seconds) for kind in KINDS]
+        return [
+            tally_events(events, self.labels, kind, self.span_s[1] - self.span_s[0])
+            for kind in KINDS
+        ]
 
 
-def read_recording(file: Labelled, settings: Settings) -> Recording:
-    runs: list[tuple[int, list[Pose]]] = []
-    latest: dict[int, list[Pose]] = {}
-    first_s, last_s, crowded = None, 0.0, False
-    summary = PoseSummary(file.path)
-    for poses in read_poses(file.path, settings, summary):
-        first_s, last_s = poses.time_s if first_s is None else first_s, poses.time_s
-        crowded |= len(poses.faces) > 1
-        for face in poses.faces:
-            pose = (poses.time_s, face.yaw_deg, face.pitch_deg, face.roll_deg)
-            run = latest.get(face.face_id)
-            if run and continues(run[-1], pose):
-                run.append(pose)
-            elif not run or pose[0] != run[-1][0]:
-                latest[face.face_id] = [pose]
-                runs.append((face.face_id, latest[face.face_id]))
-    if first_s is None or all(len(run) < 2 for _, run in runs):
+class _Collector:
+    def __init__(self) -> None:
+        self.runs: list[tuple[int, _Run]] = []
+        self.times_s: list[float] = []
+        """The first and the latest."""
+        self.crowded = False
+
+    def watch(self, frames: Iterable[Poses]) -> Iterator[Poses]:
+        trajectories = Trajectories()
+        latest: dict[int, _Run] = {}
+        for poses in frames:
+            self.times_s[1:] = [poses.time_s]
+            self.crowded |= len(poses.faces) > 1
+            for face_id, sample in trajectories.add(poses):
+                if sample is None:
+                    del latest[face_id]
+                    continue
+                if face_id not in latest:
+                    self.runs.append((face_id, latest.setdefault(face_id, [])))
+                latest[face_id].append((poses.time_s, sample))
+            yield poses
+
+
+def read_recording(file: Labelled, settings: Settings, judge: Judge | None = None) -> Recording:
+    summary, seen = PoseSummary(file.path), _Collector()
+    frames = seen.watch(read_poses(file.path, settings, summary))
+    judged = [_event(*each) for each in judge_gestures(frames, settings, judge)] if judge else []
+    deque(frames, maxlen=0)
+    if all(len(run) < 2 for _, run in seen.runs):
         raise UserError(f"{file.path} shows no face for its labels to belong to. Leave it out.")
-    check_labels(file, latest.keys(), (first_s, last_s))
-    if crowded and any(label.face_id is None for label in file.labels):
+    span_s = seen.times_s[0], seen.times_s[-1]
+    check_labels(file, {face_id for face_id, _ in seen.runs}, span_s)
+    if seen.crowded and any(label.face_id is None for label in file.labels):
         raise UserError(
             f"{file.path} shows several faces at once, and its labels do not say whose they are. "
             "Give them a column face_id."
         )
-    stretches = [_stretch(file, face_id, run) for face_id, run in runs if len(run) > 1]
-    return Recording(file.person, last_s - first_s, stretches, file.labels, summary)
+    stretches = [_stretch(file, face_id, run) for face_id, run in seen.runs if len(run) > 1]
+    return Recording(file.person, span_s, stretches, file.labels, summary, judged)
 
 
-def _stretch(file: Labelled, face_id: int, run: list[Pose]) -> Stretch:
+def _event(g: Episode | GestureEnded, answer_s: float | None = None) -> Event:
+    return Event(g.kind, g.face_id, g.start_s, g.detected_s, g.end_s, g.confidence, answer_s)
+
+
+def _stretch(file: Labelled, face_id: int, run: _Run) -> Stretch:
     labels = [
         x
         for x in file.labels
         if x.face_id in (None, face_id) and run[0][0] < x.end_s and x.start_s < run[-1][0]
     ]
-    return Stretch(file.person, np.array(run), labels, face_id)
+    known_s, samples = map(np.array, zip(*run, strict=True))
+    return Stretch(file.person, samples, known_s, labels, face_id)
 
 
 def stretches_of(recordings: Iterable[Recording]) -> list[Stretch]:

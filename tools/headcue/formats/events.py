@@ -11,6 +11,7 @@ from headcue.formats.labels import LABEL_TABLE_ENDING, doubt_about, read_kind
 from headcue.messages.gesture import GESTURE_COLUMNS
 
 _REQUIRED = ("kind", "detected_s")
+EVENT_COLUMNS = (*GESTURE_COLUMNS, "answer_s")
 _FIRST_COLUMNS = (
     "id", "kind", "face_id", "start_s", "detected_s", "confidence", "end_s", "cycles",
     "amplitude_deg",
@@ -25,6 +26,7 @@ class Event(NamedTuple):
     detected_s: float
     end_s: float
     confidence: float
+    answer_s: float | None = None
 
 
 def read_events(path: Path) -> list[Event] | None:
@@ -51,7 +53,8 @@ def read_events(path: Path) -> list[Event] | None:
         kind = read_kind(row.text("kind"))
         if doubt := doubt_about(kind):
             raise row.error(doubt)
-        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence))
+        answer_s = row.optional_number("answer_s")
+        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence, answer_s))
     return events
 
 
@@ -59,7 +62,7 @@ def _is_event_table(path: Path) -> bool:
     """One that a person has turned into labels is not: by its name, or by rows added or removed."""
     if path.name.lower().endswith(LABEL_TABLE_ENDING):
         return False
-    return read_header(path) in (GESTURE_COLUMNS, _FIRST_COLUMNS) and all(
+    return read_header(path) in (EVENT_COLUMNS, _FIRST_COLUMNS) and all(
         row.text("id") == str(number) and all(map(row.text, _FIRST_COLUMNS))
         for number, row in enumerate(read_table(path, _FIRST_COLUMNS), start=1)
     )

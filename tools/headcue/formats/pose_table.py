@@ -9,7 +9,7 @@ from headcue.errors import UserError
 from headcue.files.table import MissingColumnError, Row, has_columns, read_table
 from headcue.geometry.angles import head_angles, head_rotation
 from headcue.messages.pose import FACE_COLUMNS, MAX_FACES, Poses
-from headcue.nod.detector import MAX_GAP_S
+from headcue.motion.trajectories import MAX_GAP_S
 
 OURS = ("time_s", "yaw_deg", "pitch_deg")
 OPENFACE = ("timestamp", "pose_rx", "pose_ry", "pose_rz")

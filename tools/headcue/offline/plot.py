@@ -16,7 +16,7 @@ from headcue.arrays import Array
 from headcue.formats.plot import save_plot
 from headcue.messages.gesture import GestureEnded
 from headcue.messages.pose import Poses
-from headcue.nod.detector import MAX_GAP_S
+from headcue.motion.trajectories import MAX_GAP_S
 
 MAX_OWN_PANELS = 8
 """With more faces than this, those that are seen at different times share a panel."""

@@ -14,9 +14,7 @@ from headcue.messages.topics import (
     HEARTBEAT,
     POSE_LANDMARKS,
     POSE_TRACKER,
-    ROBOT_STATE,
 )
-from headcue.robot.own_motion import OwnMotion
 
 FIRST_HEARTBEATS = 500
 """The nod service, if it ran, is among these. Looking further would read the file twice."""
@@ -31,7 +29,7 @@ def recorded_poses(path: Path, settings: Settings) -> Iterator[Poses]:
     preferred = settings.nod.input if given else _input_of_nod(path) or settings.nod.input
     others = [] if given else [POSE_LANDMARKS.name, POSE_TRACKER.name]
     for name in dict.fromkeys([preferred, *others, CAMERA_FRAME.name]):
-        poses = _without_ego_motion(path, name, settings)
+        poses = _poses_from(path, name, settings)
         if first := next(poses, None):
             yield first
             yield from poses
@@ -46,14 +44,13 @@ def _input_of_nod(path: Path) -> str | None:
     return next((name for names in needs for name in names if name in inputs), None)
 
 
-def _without_ego_motion(path: Path, name: str, settings: Settings) -> Iterator[Poses]:
-    own_motion, engine = OwnMotion(), None
-    for _, _, message in read_recording(path, {name, ROBOT_STATE.name}):
+def _poses_from(path: Path, name: str, settings: Settings) -> Iterator[Poses]:
+    engine = None
+    for _, _, message in read_recording(path, {name}):
         if isinstance(message, Frame):
             from headcue.face.poses import poses_in
             from headcue.offline.poses import create_engine
 
             engine = engine or create_engine(settings, settings.nod.input == POSE_TRACKER.name)
             message = poses_in(message, engine)
-        yield from own_motion.push(message)
-    yield from own_motion.flush()
+        yield message

@@ -41,7 +41,7 @@ class PoseSummary:
     pitch_range_deg: tuple[float, float] = (math.inf, -math.inf)
 
     def watch(self, frames: Iterable[Poses]) -> Iterator[Poses]:
-        from headcue.nod.detector import MAX_GAP_S  # slow to import, and often not needed
+        from headcue.motion.trajectories import MAX_GAP_S  # slow to import, and often not needed
 
         seen_s = math.nan
         for poses in frames:

@@ -9,7 +9,7 @@ from headcue.bus.service import Service
 from headcue.config.settings import Settings
 from headcue.errors import UserError
 
-_UPSTREAM = ["grabber", "pose", "tracker", "nod"]
+_UPSTREAM = ["grabber", "pose", "tracker", "nod", "attention"]
 
 
 def service_names() -> list[str]:

@@ -2,10 +2,10 @@
 
 import math
 
+from headcue.actuator.control.ego_motion import bearing
 from headcue.config.camera import CameraSettings
 from headcue.messages.pose import Face
 from headcue.robot.joints import Joints
-from headcue.robot.own_motion import bearing
 
 HALF_FACE_MM = (85.0, 115.0)
 """Half a head's width and height."""

@@ -16,6 +16,7 @@ from headcue.arrays import Array
 from headcue.bench.figures import Bench, Figure
 from headcue.bench.ports import free_bus
 from headcue.bench.robot_rig import EPOCH, Rig, best_lag
+from headcue.bus.service import Out
 from headcue.client import Client, Event
 from headcue.config.settings import load_settings
 from headcue.geometry.angles import robot_rotation
@@ -131,7 +132,7 @@ def _shrunk(image: Array) -> Array:
 def _nods_seen(
     scene: Callable[[float], Array], seconds: float, robot_nods: bool = True, exposure_s: float = 0
 ) -> tuple[list[float], list[float]]:
-    """When a camera in the head finds nods, with the robot's motion taken out and left in."""
+    """When a camera in the head finds nods, with the faces' positions and without."""
     settings = load_settings(flags={"actuator.camera_in_head": True})
     profile = load_profile(settings.actuator)
     rig, estimator, noise = (
@@ -141,13 +142,14 @@ def _nods_seen(
     )
     steadied, plain = nod.create(settings), nod.create(settings)
     grain = noise.integers(0, 6, (7, *scene(0).shape), np.uint8)
-    published, control = [], []
+    published: list[Out] = []
+    control: list[Out] = []
     frame_s, nod_s = 0.0, 1.0
     while rig.time_s < seconds:
         if robot_nods and rig.time_s > nod_s:
             rig.command("nod")
             nod_s += ROBOT_NODS_EVERY_S
-        published += list(steadied.handle(ROBOT_STATE, rig.tick()))
+        rig.tick()
         if frame_s < rig.time_s:
             taken_s = frame_s - noise.normal(CAMERA_DELAY_S, CAMERA_JITTER_S)
             moments_s = np.unique(taken_s + exposure_s * np.linspace(-0.4, 0.4, 5))
@@ -155,7 +157,8 @@ def _nods_seen(
             faces = estimator.process(cv2.add(image, grain[noise.integers(len(grain))]), frame_s)
             poses = Poses(stamp=EPOCH + frame_s, time_s=frame_s, faces=faces)
             published += list(steadied.handle(POSE_LANDMARKS, poses))
-            control += list(plain.handle(POSE_LANDMARKS, poses))
+            unplaced = [face.model_copy(update={"z_mm": 0}) for face in faces]
+            control += plain.handle(POSE_LANDMARKS, poses.model_copy(update={"faces": unplaced}))
             frame_s += FRAME_S
     found, unsteadied = (
         [m.detected_s for topic, m in out if topic == GESTURE_NOD and isinstance(m, Gesture)]

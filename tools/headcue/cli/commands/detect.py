@@ -48,10 +48,10 @@ def detect(
     from headcue.cli.progress import progress
     from headcue.corpus.results import is_result
     from headcue.files.output import OutputKind, check_outputs, write_table
-    from headcue.formats.events import EVENT_TABLE
+    from headcue.formats.events import EVENT_COLUMNS, EVENT_TABLE
     from headcue.formats.plot import PLOT, check_plot_name
     from headcue.messages.gesture import GESTURE_COLUMNS, GestureEnded
-    from headcue.offline.gestures import detect_gestures
+    from headcue.offline.gestures import judge_gestures
     from headcue.offline.inputs import read_poses
     from headcue.offline.summary import PoseSummary
 
@@ -72,14 +72,15 @@ def detect(
     counts: Counter[str] = Counter()
 
     def rows() -> Iterator[list[object]]:
-        for gesture in detect_gestures(poses, settings):
-            counts[gesture.kind] += 1
+        for gesture, answer_s in judge_gestures(poses, settings):
+            counts.update([gesture.kind] + ["answer"] * (answer_s is not None))
             if plot:
                 drawn.append(gesture)
-            yield [getattr(gesture, column) for column in GESTURE_COLUMNS]
+            yield [*(getattr(gesture, column) for column in GESTURE_COLUMNS), answer_s]
 
-    write_table(output, GESTURE_COLUMNS, rows())
+    write_table(output, EVENT_COLUMNS, rows())
     if plot:
         picture.save(plot, drawn)
     print(summary.describe(), *summary.notes(bool(counts)), sep="\n")
+    print(f"Taken as answers: {counts['answer']}.")
     print(f"Nods: {counts['nod']}. Shakes: {counts['shake']}. Written to {output}.")

@@ -43,11 +43,11 @@ class Conversations:
     def __init__(self, stretches: Sequence[Stretch]) -> None:
         self._angles_deg, self._spans = [], []
         for stretch in stretches:
-            steps_deg = stretch.resampled(RATE_HZ).steps_deg
+            steps_deg = stretch.resampled(RATE_HZ).steps_deg[:, :2]
             self._angles_deg.append(np.cumsum(np.vstack([np.zeros(2), steps_deg]), axis=0))
             axes = [KINDS.index(x.kind) if x.kind in KINDS else OTHER for x in stretch.labels]
             times_s = np.reshape([(x.start_s, x.end_s) for x in stretch.labels], (-1, 2))
-            self._spans.append((np.array(axes), times_s - stretch.poses[0, 0]))
+            self._spans.append((np.array(axes), times_s - stretch.samples[0, 0]))
         lengths = np.array([len(angles_deg) for angles_deg in self._angles_deg])
         self._shares = lengths / lengths.sum()
         labelled = {axis for axes, _ in self._spans for axis in axes.tolist()}

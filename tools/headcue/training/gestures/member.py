@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from headcue.nod.learned import FEATURES, OUTPUTS, TAPS, Network
+from headcue.nod.learned import FEATURES, OUTPUTS, TAPS, Ensemble
 from headcue.training.gestures.clips import SAMPLES
 from headcue.training.gestures.targets import (
     AGE,
@@ -73,7 +73,7 @@ class Member:
         return ((errors * weights).sum((1, 2)) + EVENT_WEIGHT * by_event) / SAMPLES
 
 
-def exported(members: Sequence[Member]) -> Network:
+def exported(members: Sequence[Member]) -> Ensemble:
     def matrix(weight: Tensor, bias: Tensor) -> Tensor:
         return torch.cat([weight.movedim(1, -1).flatten(1).T, bias[None]])
 
@@ -90,7 +90,7 @@ def exported(members: Sequence[Member]) -> Network:
         torch.stack(own).detach().contiguous().numpy()
         for own in zip(*map(matrices, members), strict=True)
     )
-    return Network(entry, layers, memory, exit_, np.zeros(2, np.float32))
+    return Ensemble(entry, layers, memory, exit_, np.zeros(2, np.float32))
 
 
 def _as_picture(clips: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 from headcue.arrays import Array
 from headcue.evaluation.recordings import Stretch
 from headcue.evaluation.scoring import Tally, total
-from headcue.nod.learned import RATE_HZ, Network, scores_from
+from headcue.nod.learned import RATE_HZ, Ensemble, scores_from
 from headcue.training.gestures.augmentation import Conversations, Gyroscope
 from headcue.training.gestures.member import Member, exported
 from headcue.training.gestures.simulation import simulated_clip
@@ -36,6 +36,8 @@ FALSE_A_MINUTE = 2.1
 Unseen people get somewhat more."""
 THRESHOLDS = np.arange(-0.6, 0.61, 0.025)
 """The logits that are tried. Outside them the simulated gestures stop being told apart."""
+EARLIER = 0.1
+"""F1 is flat around its peak, so thresholds lie this many logits below it and announce sooner."""
 
 Progress = Callable[[range], Iterable[int]]
 
@@ -58,7 +60,7 @@ class Trainer:
         self._pretrained, self._losses = Member(), np.ones(len(self._certain))
         self._descend(self._pretrained, self._losses, PRETRAINING_FACTOR * steps, rng, None)
 
-    def fit(self, stretches: Sequence[Stretch]) -> Network:
+    def fit(self, stretches: Sequence[Stretch]) -> Ensemble:
         torch.manual_seed(1)
         rng, people = np.random.default_rng(1), Conversations(stretches)
         members = [copy.deepcopy(self._pretrained) for _ in range(MEMBERS)]
@@ -94,7 +96,7 @@ class Trainer:
             optimiser.step()
 
 
-def choose_thresholds(network: Network, stretches: Sequence[Stretch]) -> Array:
+def choose_thresholds(network: Ensemble, stretches: Sequence[Stretch]) -> Array:
     """By the event score itself, on the people that the network was fitted to."""
     samples = [stretch.resampled(RATE_HZ) for stretch in stretches]
     outputs = [network.scorer(0.5).outputs(each.steps_deg) for each in samples]
@@ -104,10 +106,10 @@ def choose_thresholds(network: Network, stretches: Sequence[Stretch]) -> Array:
         each = [s.tallies(scores_from(o, both)) for s, o in zip(samples, outputs, strict=True)]
         merits.append([_merit(total(own), threshold) for own in zip(*each, strict=True)])
     smoothed = gaussian_filter1d(np.array(merits), 3, axis=0)  # its peak is otherwise luck
-    return np.asarray(THRESHOLDS[smoothed.argmax(0)], np.float32)
+    return np.asarray(THRESHOLDS[smoothed.argmax(0)] - EARLIER, np.float32)
 
 
 def _merit(tally: Tally, threshold: float) -> float:
-    """F1 is nearly flat around its peak, and there the threshold nearer to even odds is safer."""
+    """Between thresholds of nearly equal F1, the one nearer to even odds is safer."""
     excess = max(tally.false_a_minute - FALSE_A_MINUTE, 0)
     return (tally.f1 - 0.1 * excess if tally.labels else 0) - 0.06 * threshold**2

@@ -14,7 +14,9 @@ TEMPO_HZ = ((0.42, 6.5), (0.38, 5.5))
 SWING_DEG = ((1.5, 55.0), (2.5, 90.0))
 """The ranges for nods and for shakes. Wider ones cost false alarms on ordinary fidgeting."""
 TOP_SPEED_DEG_S = 800.0
-SCENES = {"acting": 0.69, "walking": 0.08, "wandering": 0.05, "talking": 0.12, "still": 0.06}
+SCENES = {"acting": 0.78, "walking": 0.08, "wandering": 0.05, "speaking": 0.04, "still": 0.05}
+SPEAKING_SHARE, GLANCE_SHARE = 0.15, 0.45
+"""Of acting heads, those that speak meanwhile. Of their looks, those that come straight back."""
 
 
 def simulated_clip(rng: Generator) -> Clip:
@@ -29,23 +31,24 @@ def simulated_clip(rng: Generator) -> Clip:
         angles_deg += _walk(rng)
     elif scene == "wandering":
         angles_deg += _wander(rng)
-    elif scene == "talking":
-        # Speech moves the head a little, and a pose engine's reading of it more.
+    elif scene == "speaking":
         jitter_deg = log_uniform(rng, 0.01, 0.4)
-        wobble_deg = _drift(rng, rng.uniform(0.03, 0.08), rng.uniform(0.1, 0.26) + jitter_deg)
-        wobble_deg += _drift(rng, rng.uniform(0.15, 0.35), rng.uniform(0, 0.7))
-        silence_s = rng.choice([-1, 0.2, rng.uniform(0, 6)])
-        wobble_deg *= np.clip(4 * (_TIMES_S - silence_s), 0, 1)[:, None]
-        angles_deg += wobble_deg * (1, rng.uniform(0.3, 1))
+        angles_deg += _articulation(rng)
     else:
         least_deg = max(5 * jitter_deg, 3.5 * sway_deg)
+        if rng.random() < SPEAKING_SHARE:
+            angles_deg += _articulation(rng)
+            least_deg = max(least_deg, 2)
         time_s = rng.uniform(-0.2, 0.5) if rng.random() < 0.45 else rng.uniform(0.5, 3)
         time_s -= 1.5 * (rng.random() < 0.08)  # the face appears in the middle of it
         while time_s < CLIP_S:
-            act = rng.choice([0, 1, OTHER], p=[0.34, 0.26, 0.4])
+            act = rng.choice([0, 1, OTHER], p=[0.31, 0.25, 0.44])
             if act == OTHER:
                 at_once = spans and spans[-1].axis != OTHER and rng.random() < 0.25
-                motion_deg, span = _look(rng, spans[-1].end_s if at_once else time_s)
+                if not at_once and rng.random() < GLANCE_SHARE:
+                    motion_deg, span = _glance(rng, time_s)
+                else:
+                    motion_deg, span = _look(rng, spans[-1].end_s if at_once else time_s)
             else:
                 motion_deg, span = _gesture(rng, act, time_s, least_deg, rate_hz)
             angles_deg += motion_deg
@@ -63,6 +66,14 @@ def _drift(rng: Generator, smooth_s: float, sd_deg: float) -> Array:
     width = smooth_s * FINE_HZ
     scale = sd_deg * np.sqrt(3.5 * width)
     return np.asarray(gaussian_filter1d(noise, width, axis=0, truncate=3) * scale)
+
+
+def _articulation(rng: Generator) -> Array:
+    """The tremor that a moving jaw puts into a pose. A speaker's beats are larger, and are nods."""
+    tremor_deg = _drift(rng, rng.uniform(0.03, 0.08), rng.uniform(0.08, 0.22))
+    silence_s = rng.choice([-1, 0.2, rng.uniform(0, 6)])
+    speaking = np.clip(4 * (_TIMES_S - silence_s), 0, 1)
+    return np.asarray(tremor_deg * np.outer(speaking, (1, rng.uniform(0.3, 1))))
 
 
 def _strokes(rng: Generator, knots_s: Array, knots_deg: Array) -> Array:
@@ -122,7 +133,7 @@ def _gesture(
     if strokes > 2 + axis and rng.random() < 0.25:  # and may change posture meanwhile
         shift_deg = rng.normal(0, 0.45, 2) * swing_deg * min(end_s - start_s, 1.5, tempo_hz / 2)
         motion_deg += np.outer(_strokes(rng, np.array([start_s, end_s]), np.arange(2)), shift_deg)
-    sure_s = turns_s[axis] + (0.2 if axis == 0 else 0.1) / tempo_hz
+    sure_s = turns_s[axis] + (0.2 if axis == 0 else 0.17) / tempo_hz
     return motion_deg, Span(axis, start_s, end_s, sure_s)
 
 
@@ -184,6 +195,19 @@ def _look(rng: Generator, start_s: float) -> tuple[Array, Span]:
     if aside and rng.random() < 0.5:  # without roll, a high camera bends a turn into an arc
         motion_deg[:, 0] += rng.normal(0, 0.003) * (path_deg - rng.random() * size_deg) ** 2
     return motion_deg, Span(OTHER, start_s, knots_s[-1])
+
+
+def _glance(rng: Generator, start_s: float) -> tuple[Array, Span]:
+    """Aside and straight back, which is the first two strokes of a shake and no more."""
+    out_s = log_uniform(rng, 0.14, 1)
+    lengths_s = [out_s, rng.uniform(1e-3, 0.3) if rng.random() < 0.3 else 1e-3]
+    lengths_s += [out_s * log_uniform(rng, 0.7, 1.5), rng.uniform(0.2, 0.6)]
+    back = rng.normal(0, 0.1) * rng.integers(2)
+    shares = np.array([0, 1, 1, back, back + rng.uniform(0, 0.08) * rng.integers(2)])
+    knots_s = start_s + np.append(0, np.cumsum(lengths_s))
+    path_deg = _strokes(rng, knots_s, rng.choice([-1, 1]) * log_uniform(rng, 3, 60) * shares)
+    dip = np.clip(rng.normal(0, 0.15), -0.3, 0.3) * rng.integers(2)
+    return np.outer(path_deg, [dip, 1]), Span(OTHER, start_s, knots_s[3])
 
 
 def _walk(rng: Generator) -> Array:

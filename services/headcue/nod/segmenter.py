@@ -1,4 +1,4 @@
-"""One face's gestures, for as long as its poses are unbroken."""
+"""Cutting one head's unbroken motion into gestures."""
 
 from array import array
 from dataclasses import dataclass, field
@@ -9,10 +9,11 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.messages.gesture import GestureKind
-from headcue.nod.episodes import Episodes, swings
-from headcue.nod.glitches import GlitchFilter
+from headcue.motion.glitches import Sample
+from headcue.motion.swings import swings
+from headcue.nod.episodes import Episodes
 from headcue.nod.scorer import AGE_S, CONFIDENCE, TRIGGER, Model
-from headcue.nod.velocity import KINDS, Pose, Resampler
+from headcue.nod.velocity import KINDS, Resampler
 
 MAX_AGE_S = 4.0
 """How long before its announcement a gesture may have begun. That much motion is kept."""
@@ -42,43 +43,40 @@ class Change(NamedTuple):
     episode: Episode
 
 
-class Track:
-    def __init__(self, face_id: int, first: Pose, model: Model, sensitivity: float) -> None:
+class Segmenter:
+    def __init__(self, face_id: int, first: Sample, model: Model, sensitivity: float) -> None:
         self.face_id = face_id
-        self.last = first
         self.triggers = [0.0, 0.0]
-        self._glitches = GlitchFilter(first)
         self._resampler = Resampler(model.rate_hz, np.array(first))
-        self._scorer = model.scorer(sensitivity)
+        self.scorer = model.scorer(sensitivity)
         self._episodes = Episodes(model.rate_hz)
         self._memory = round(MAX_AGE_S * model.rate_hz)
-        self._poses: list[Pose] = []
-        self._known: list[tuple[int, float]] = []  # the frame and time at which each was believed
+        self._pending: list[Sample] = []
+        self._known: list[tuple[int, float]] = []  # the frame and time at which each came
         self._steps_deg = array("d")  # both axes in turn, from sample `_kept_from` on
         self._kept_from = 0
         self._open: dict[int, Episode] = {}
         self._free_from = [0, 0]
 
-    def add(self, frame: int, pose: Pose) -> None:
-        self.last = pose
-        for believed in self._glitches.push(pose):
-            self._poses.append(believed)
-            self._known.append((frame, pose[0]))
+    def add(self, frame: int, now_s: float, sample: Sample) -> None:
+        """`now_s` is the frame's time, which is later than that of a sample that was held back."""
+        self._pending.append(sample)
+        self._known.append((frame, now_s))
 
     def advance(self) -> list[Change]:
-        """Work through the poses added since the last call."""
-        if not self._poses:
+        """Work through the samples added since the last call."""
+        if not self._pending:
             return []
-        poses, known, self._poses, self._known = self._poses, self._known, [], []
+        pending, known, self._pending, self._known = self._pending, self._known, [], []
         first = self._resampler.count
-        steps_deg, rows = self._resampler.push(np.array(poses))
+        steps_deg, rows = self._resampler.push(np.array(pending))
         if not len(rows):
             return []
-        self._steps_deg.frombytes(steps_deg.tobytes())
-        scores = self._scorer.push(steps_deg)
+        self._steps_deg.frombytes(steps_deg[:, :2].tobytes())
+        scores = self.scorer.push(steps_deg)
         self.triggers = scores[-1, :, TRIGGER].tolist()
         changes = []
-        for index, axis, announced in self._episodes.push(scores).tolist():
+        for index, axis, announced in self._episodes.push(scores, steps_deg).tolist():
             (frame, now_s), sample = known[rows[index]], first + index
             if announced:
                 episode = self._begin(axis, sample, now_s, scores[index, axis])
@@ -109,11 +107,12 @@ class Track:
         episode = self._open.pop(axis)
         begin, end = episode.first_sample - self._kept_from, last_sample + 1 - self._kept_from
         steps_deg = self._steps_deg[2 * begin + axis : 2 * end : 2]
-        sizes_deg, stop = swings(list(accumulate(steps_deg, initial=0.0)))
+        found = swings(list(accumulate(steps_deg, initial=0.0)))
+        stop = found[-1].stop if found else len(steps_deg)
         self._free_from[axis] = episode.first_sample + stop
         episode.end_s = self._resampler.time_s(episode.first_sample + stop - 1)
-        episode.cycles = max(len(sizes_deg) // 2, 1)
-        episode.amplitude_deg = max(sizes_deg, default=0.0)
+        episode.cycles = max(len(found) // 2, 1)
+        episode.amplitude_deg = max((swing.size_deg for swing in found), default=0.0)
         return episode
 
     def _forget(self) -> None:

@@ -1,0 +1,1 @@
+"""The addressee, and their answers."""

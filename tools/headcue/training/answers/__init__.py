@@ -1,0 +1,1 @@
+"""Fitting the model that tells an answer from other gestures."""
