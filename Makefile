@@ -9,7 +9,7 @@ FACEMESH_PYTHON ?= .venv-facemesh/bin/python
 demo: $(VENV)/.installed
 	$(BIN)/headcue demo $(ARGS)
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-test
 	$(BIN)/headcue models fetch
 	$(BIN)/pytest -m "not slow" $(ARGS)
 
@@ -38,6 +38,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+$(VENV)/.installed-test: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@ $(VENV)/.installed
+
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@ $(VENV)/.installed
+	touch $@ $(VENV)/.installed $(VENV)/.installed-test

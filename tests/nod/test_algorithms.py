@@ -66,6 +66,7 @@ def test_a_match_resets_the_costs():
     assert (once < 0.3).sum() == 1
 
 
+@pytest.mark.slow
 def test_the_shipped_kernel_computes_what_was_trained():
     torch = pytest.importorskip("torch")
     from headcue.training.gestures.member import Member, exported

@@ -3,6 +3,7 @@ import json
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
@@ -101,12 +102,18 @@ def test_an_unrelated_file_is_replaced_only_with_force(name, folder, out):
     assert len(json.loads(out.with_suffix(".json").read_text())["views"]) == 8
 
 
+def save(image, path, **options):
+    """The HEIC encoder is not registered with Pillow, where it would also do the reading."""
+    heic = path.suffix.lower() == ".heic"
+    (pillow_heif.from_pillow(image) if heic else image).save(path, quality=90, **options)
+
+
 def test_heic_avif_and_jfif_are_read_and_other_files_are_named(folder, out, caplog):
     (folder / "angles.csv").unlink()
     for name in ("00.HEIC", "01.avif", "02.jfif", "03.gif"):
         original = (folder / name).with_suffix(".jpg")
         with open_photo(original) as image:
-            image.save(folder / name, quality=90)
+            save(image, folder / name)
         original.unlink()
     views = stitch(folder, out)["views"]
     assert [view["file"] for view in views[:4]] == ["00.HEIC", "01.avif", "02.jfif", "04.jpg"]
@@ -119,7 +126,7 @@ def test_each_format_is_read_upright_or_called_damaged(name, folder, tmp_path):
     exif, path = Image.Exif(), tmp_path / name
     exif[ExifTags.Base.Orientation] = 6
     with open_photo(folder / "00.jpg") as image:
-        image.rotate(90, expand=True).save(path, exif=exif.tobytes(), quality=90)
+        save(image.rotate(90, expand=True), path, exif=exif.tobytes())
     assert cv2.absdiff(read_photo(path), read_photo(folder / "00.jpg")).mean() < 4
     assert read_folder(tmp_path)[0].size == (320, 240)
     path.write_bytes(path.read_bytes()[:600])

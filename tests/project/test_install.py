@@ -1,4 +1,5 @@
 import csv
+import os
 import subprocess
 import sys
 import zipfile
@@ -6,6 +7,13 @@ import zipfile
 import pytest
 
 from support.needs import ROOT, need
+
+PLATFORMS = [
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
+    "aarch64-apple-darwin",
+    "x86_64-pc-windows-msvc",
+]
 
 
 def run(*command, **options):
@@ -16,8 +24,7 @@ def run(*command, **options):
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_a_plain_install_from_a_wheel_and_from_git_detects_the_nod(stack, data, tmp_path):
-    need((ROOT / ".git").exists(), "a git checkout")
+def test_a_plain_install_from_a_wheel_detects_the_nod(data, tmp_path):
     clip, programs = data / "videos/answers/aslearn_nod.mp4", tmp_path / "venv/bin"
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", programs.parent)
@@ -30,6 +37,39 @@ def test_a_plain_install_from_a_wheel_and_from_git_detects_the_nod(stack, data, 
     with (tmp_path / "nods.csv").open() as file:
         assert [row["kind"] for row in csv.DictReader(file)] == ["nod"]
 
-    run(programs / "pip", "install", "--force-reinstall", "--no-deps", f"git+file://{ROOT}")
-    live = run(programs / "headcue", "run", "--source", clip, cwd=tmp_path, env=stack.env)
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_uv_installs_it_as_a_tool_from_git_and_it_fetches_the_networks_and_runs(
+    stack, data, tmp_path
+):
+    need((ROOT / ".git").exists(), "a git checkout")
+    folders = {"UV_TOOL_DIR": "tools", "UV_TOOL_BIN_DIR": "bin", "HEADCUE_POSE__MODELS_DIR": "nets"}
+    env = stack.env | {name: str(tmp_path / folder) for name, folder in folders.items()}
+    install = ("uv", "tool", "install", "--python", sys.executable, f"git+file://{ROOT}")
+    run(sys.executable, "-m", *install, env=env)
+    clip = data / "videos/answers/aslearn_nod.mp4"
+    live = run(tmp_path / "bin/headcue", "run", "--source", clip, cwd=tmp_path, env=env)
     assert live.count("gesture.nod") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("python", ["3.11", "3.14"])
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_everything_that_the_tests_need_resolves_to_wheels(platform, python):
+    resolve = (
+        "uv",
+        "pip",
+        "compile",
+        ROOT / "pyproject.toml",
+        "--extra=dev",
+        "--only-binary=:all:",
+    )
+    target = ("--python-platform", platform, "--python-version", python)
+    assert "ai-edge-litert==" in run(
+        sys.executable,
+        "-m",
+        *resolve,
+        *target,
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"},
+    )

@@ -3,6 +3,7 @@
 import functools
 import io
 import logging
+import platform
 import re
 import warnings
 from collections.abc import Iterator
@@ -83,8 +84,11 @@ def read_photo(path: Path, use_exif: bool = True) -> Array:
 def open_photo(path: Path, data: bytes | None = None) -> Iterator["Image.Image"]:
     """Open it with Pillow, which reads only the header until the pixels are used."""
     from PIL import Image
-    from pillow_heif import register_heif_opener
 
+    if platform.machine() == "ARM64":  # Windows on Arm, as in pyproject.toml
+        from pillow_heif import register_heif_opener
+    else:
+        from pi_heif import register_heif_opener
     register_heif_opener()
     try:
         with (
