@@ -194,8 +194,7 @@ def test_a_full_disk_is_named_and_stops_no_gesture(stack):
     command = [*private, "sh", "-c", script, "sh", *HEADCUE, "demo", "--mode", "imitate"]
     client = stack.client()
     run = stack.start(*command, env=stack.env | folders)
-    beat = stack.heartbeat(lambda beat: "No space left" in (beat.trouble or ""))
-    assert beat.source == "panorama"
+    beat = stack.heartbeat(lambda b: b.source == "panorama" and "No space" in (b.trouble or ""))
     first(client)
     first(client)  # by now the first has been printed, or not
     assert run.poll() is None

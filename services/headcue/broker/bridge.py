@@ -1,11 +1,13 @@
 """The encrypted ports for other machines, joined to the plain ones as one more peer."""
 
+import asyncio
 import contextlib
+import threading
 from dataclasses import dataclass
 from typing import cast
 
 import zmq
-from zmq.auth.thread import ThreadAuthenticator
+from zmq.auth import Authenticator
 
 from headcue.broker.ports import MAX_MESSAGE_BYTES, bind, forward, lane_sockets
 from headcue.bus.jpeg import compressed
@@ -49,10 +51,11 @@ class Bridge:
         secret = keys.broker_key().secret_key.encode()
         self._context: Context = zmq.Context()
         self._allow_lists = [_AllowList(keys, LISTEN), _AllowList(keys, FULL)]
-        self._authenticator = ThreadAuthenticator(self._context)
+        authenticator = Authenticator(self._context)
         for allow_list in self._allow_lists:
-            self._authenticator.configure_curve_callback(allow_list.domain, allow_list)
-        self._authenticator.start()
+            authenticator.configure_curve_callback(allow_list.domain, allow_list)
+        authenticator.start()
+        threading.Thread(target=_authenticate, args=[authenticator], daemon=True).start()
         for lane in MAX_MESSAGE_BYTES:
             senders, subscribers = sockets = lane_sockets(self._context, lane)
             for socket, port in zip(sockets, bus.ports(lane, remote=True), strict=True):
@@ -71,8 +74,18 @@ class Bridge:
         )
 
     def close(self) -> None:
-        self._authenticator.stop()
         self._context.term()
+
+
+def _authenticate(authenticator: Authenticator) -> None:
+    """Until the context is terminated. pyzmq's own thread cannot poll in Windows' event loop."""
+    with (
+        authenticator.zap_socket as requests,
+        asyncio.Runner() as loop,
+        contextlib.suppress(zmq.ContextTerminated),
+    ):
+        while True:
+            loop.run(authenticator.handle_zap_message(requests.recv_multipart()))
 
 
 def _send_out(local: Socket, subscribers: Socket) -> None:

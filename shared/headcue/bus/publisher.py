@@ -28,9 +28,16 @@ FLUSH_MS = 500
 class Publisher:
     """Fills in each message's envelope, and knows which topics have a subscriber."""
 
-    def __init__(self, context: Context, bus: BusSettings, name: str, lanes: Iterable[Lane]):
+    def __init__(
+        self,
+        context: Context,
+        bus: BusSettings,
+        name: str,
+        lanes: Iterable[Lane],
+        run: str | None = None,
+    ):
         self.name = name
-        self.run = uuid.uuid4().hex[:12]
+        self.run = run or uuid.uuid4().hex[:12]
         self.sockets = {lane: connect(context, zmq.XPUB, lane, bus) for lane in set(lanes)}
         self.meters: defaultdict[str, Meter] = defaultdict(Meter)
         self.wanted: frozenset[str] = frozenset()

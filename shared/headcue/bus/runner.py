@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import signal
+import socket
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from headcue.config.bus import BusSettings
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import GESTURES, HEARTBEAT, RECAP, Topic
 from headcue.messages.wire import MalformedMessageError
+from headcue.signals import signal_wakeup, stop_signals
 
 BEAT_S = 0.5
 """Between heartbeats, and between recaps."""
@@ -44,16 +46,18 @@ class Runner:
         bus: BusSettings,
         health_file: Path | None = None,
         watchdog_s: float | None = None,
+        run: str | None = None,
     ):
         """`health_file` is touched at every heartbeat for as long as data flows.
 
-        If the loop is stuck for `watchdog_s`, the process prints where, and exits.
+        If the loop is stuck for `watchdog_s`, the process prints where, and exits. `run` is the id
+        in its messages, by default a random one.
         """
         self._watchdog_s = watchdog_s
         self._service, self._bus, self._health_file = service, bus, health_file
         self._context: Context = zmq.Context()
         lanes = [topic.lane for topic in (*service.publishes, HEARTBEAT)]
-        self._publisher = Publisher(self._context, bus, name, lanes)
+        self._publisher = Publisher(self._context, bus, name, lanes, run)
         self._subscriber = Subscriber(self._context, bus, service.subscribes)
         own = sorted(topic.name for topic in service.publishes if topic.sender != "anyone")
         job = ",".join([name, *own]) if own else None
@@ -64,17 +68,17 @@ class Runner:
         self._trouble: str | None = None
         self._tick_due_s = math.inf if service.tick_s is None else 0.0
         self._beat_due_s = 0.0
+        self._stopping = False
         self._connected_s = time.monotonic()
 
-    def run(self, parent_fd: int | None = None) -> None:
-        """Until SIGINT, SIGTERM, the service's own end, or the end of the file `parent_fd`."""
+    def run(self) -> None:
+        """Until a stop signal, or the service's own end."""
         bytes(HEAP_BLOCK_BYTES)
-        woken_fd, wake_fd = os.pipe()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: os.write(wake_fd, b"!"))
-        stop_fds = {woken_fd} if parent_fd is None else {woken_fd, parent_fd}
+        for number in stop_signals():
+            signal.signal(number, self._stop)
         try:
-            self._loop(stop_fds)
+            with signal_wakeup() as wakeup:
+                self._loop(wakeup)
         finally:
             try:
                 self._send(self._service.close())
@@ -85,11 +89,14 @@ class Runner:
                 self._election.close()
                 self._context.term()
 
-    def _loop(self, stop_fds: set[int]) -> None:
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _loop(self, wakeup: socket.socket) -> None:
         election, senders = self._election, self._publisher.sockets.values()
         receivers = self._subscriber.sockets.values()
         poller = zmq.Poller()
-        for source in (*senders, election.socket, *stop_fds):
+        for source in (*senders, election.socket, wakeup.fileno()):
             poller.register(source, zmq.POLLIN)
         while not self._service.finished:
             due_s = min(self._tick_due_s if election.leading else election.due_s, self._beat_due_s)
@@ -101,7 +108,9 @@ class Runner:
                 self._note_subscribers()
             if not ready.isdisjoint(receivers):
                 self._receive()
-            if ready & stop_fds:
+            if wakeup.fileno() in ready:
+                wakeup.recv(1)
+            if self._stopping:
                 return
             self._tick()
             self._follow_demand()
@@ -112,8 +121,8 @@ class Runner:
         election, was_leading = self._election, self._election.leading
         election.update(time.monotonic())
         if election.leading or election.contested:
-            for socket in self._subscriber.sockets.values():
-                poller.register(socket, zmq.POLLIN)
+            for receiver in self._subscriber.sockets.values():
+                poller.register(receiver, zmq.POLLIN)
         if election.leading and not was_leading:
             self._beat_due_s = 0.0
 

@@ -1,5 +1,6 @@
 """How every socket on the bus is made and connected."""
 
+import sys
 from pathlib import Path
 
 import zmq
@@ -28,7 +29,9 @@ def new_socket(context: Context, kind: int, lane: Lane) -> Socket:
     socket.linger = 0
     socket.tcp_keepalive = socket.tcp_keepalive_idle = socket.tcp_keepalive_intvl = 1
     socket.tcp_keepalive_cnt = DEAD_PEER_S
-    socket.tcp_maxrt = socket.connect_timeout = DEAD_PEER_S * 1000
+    socket.connect_timeout = DEAD_PEER_S * 1000
+    if sys.platform != "win32":  # Wine refuses the option, and ZeroMQ then drops the connection
+        socket.tcp_maxrt = DEAD_PEER_S * 1000
     return socket
 
 

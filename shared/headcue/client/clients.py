@@ -1,7 +1,9 @@
 """The blocking client and the asyncio client."""
 
 import asyncio
+import select
 import time
+from asyncio.proactor_events import BaseProactorEventLoop
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 
@@ -16,6 +18,8 @@ from headcue.messages.base import Message
 from headcue.messages.topics import POSE_LANDMARKS
 
 RETRY_S = 0.005
+THREAD_WAIT_S = 0.1
+"""A wait in a thread cannot be cancelled, so it is short."""
 
 
 class Client(Connection):
@@ -110,7 +114,11 @@ class AsyncClient(Connection):
 
     async def _poll(self, deadline_s: float) -> None:
         if self._polling is None or self._polling.done():
-            self._polling = asyncio.ensure_future(self._watching(zmq.asyncio.Poller()).poll())
+            self._polling = asyncio.ensure_future(
+                _poll_in_thread(self._watching(zmq.Poller()))
+                if isinstance(asyncio.get_running_loop(), BaseProactorEventLoop)
+                else self._watching(zmq.asyncio.Poller()).poll()
+            )
         await asyncio.wait([self._polling], timeout=self._wait_ms(deadline_s) / 1000)
 
     def _read(self) -> bool:
@@ -136,3 +144,15 @@ class AsyncClient(Connection):
 
     async def __aexit__(self, *_: object) -> None:
         self.close()
+
+
+async def _poll_in_thread(poller: zmq.Poller) -> None:
+    """For Windows' default event loop, which cannot watch a socket. It may return early.
+
+    The thread gets only descriptors, which signal the next change: sockets are not thread-safe.
+    """
+    if not poller.sockets:
+        await asyncio.sleep(THREAD_WAIT_S)
+    elif not poller.poll(0):
+        descriptors = [socket.FD for socket, _ in poller.sockets]
+        await asyncio.to_thread(select.select, descriptors, [], [], THREAD_WAIT_S)

@@ -38,7 +38,8 @@ from headcue.messages.wire import MalformedMessageError
 
 TopicLike = str | Topic[Any]
 P = TypeVar("P", bound=zmq.Poller)
-LONGEST_WAIT_S = 60.0
+LONGEST_WAIT_S = 0.5
+"""On Windows, Ctrl-C is noticed only between polls."""
 CLOCK_STEP_S = 0.1
 """A larger change between UTC and the monotonic clock is a step."""
 MAX_UNREAD = 4096

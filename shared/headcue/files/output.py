@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from headcue.errors import UserError
+from headcue.signals import stop_signals
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
@@ -116,14 +117,14 @@ def _draft(target: Path, suffix: str = "") -> Iterator[Path]:
 
 
 def remove_drafts_on_signals() -> None:
-    """Let SIGTERM and SIGHUP remove this process's drafts before they end it.
+    """Let the stop signals remove this process's drafts before they end it.
 
     A signal that is ignored (`nohup`) or already handled is left alone. Only the main thread can
     set handlers, so a program that writes from other threads calls this when it starts.
     """
     if threading.current_thread() is threading.main_thread():
-        for name in ("SIGTERM", "SIGHUP"):
-            if (number := getattr(signal, name, 0)) and signal.getsignal(number) == signal.SIG_DFL:
+        for number in stop_signals():
+            if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, _end_by_signal)
 
 

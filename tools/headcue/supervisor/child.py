@@ -2,11 +2,10 @@
 
 import contextlib
 import logging
-import os
 import subprocess
 import sys
 import time
-from enum import IntEnum
+import uuid
 
 from headcue.config.settings import Settings
 
@@ -23,52 +22,57 @@ STOP_S = 5.0
 log = logging.getLogger(__name__)
 
 
-class Step(IntEnum):
-    """How far a child may go. All import at once, but each further step waits for a byte."""
-
-    IMPORT = 0
-    CREATE = 1
-    RUN = 2
-
-
-def await_step() -> None:
-    """The child's side. It ends if its parent has."""
-    if not os.read(sys.stdin.fileno(), 1):
-        sys.exit()
-
-
 class Child:
     def __init__(self, name: str, settings: Settings):
         self.name = name
         self.restarts = 0
-        self.process: subprocess.Popen[bytes] | None = None
+        self.run = ""
+        """The `run` id in the present process's messages."""
         self.silent_s: float | None = None
         """Time since this process's last heartbeat. None before its first."""
         self.was_ready = False
         self._environment = settings.environment()
-        self._step = Step.IMPORT
+        self._process: subprocess.Popen[bytes] | None = None
+        self._started = False
         self._hung_after_s = HUNG_S
-        self._started_s = 0.0
+        self._spawned_s = 0.0
         self._pause_s = FIRST_RESTART_S
         self._restart_at_s: float | None = None
 
     @property
     def status(self) -> int | None:
         """The exit status, if it has run and is not running now."""
-        return self.process.poll() if self.process else None
+        return self._process.poll() if self._process else None
 
-    def allow(self, step: Step) -> None:
-        if self.process is None:
-            self._start()
-        if step > self._step:
-            self._send_steps(step - self._step)
-            self._step = step
+    def spawn(self) -> None:
+        """The process imports its code, and opens nothing until `start`."""
+        if self._process:
+            return
+        self._spawned_s, self.run = time.monotonic(), uuid.uuid4().hex[:12]
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "headcue", "serve", self.name, "--supervised"],
+            stdin=subprocess.PIPE,
+            bufsize=0,
+            env=self._environment,
+            # It does not see Ctrl-C, which lets the parent stop the services in order.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        if self._started:
+            self._send_start()
+
+    def start(self) -> None:
+        """Let this process run, and any that replaces it. `control.py` has the other end."""
+        self.spawn()
+        if not self._started:
+            self._started = True
+            self._send_start()
 
     def restart_when_due(self) -> None:
         """Call repeatedly while it is dead. Restarts back off exponentially."""
         now_s = time.monotonic()
         if self._restart_at_s is None:
-            lived = now_s - self._started_s > RECOVERED_S
+            lived = now_s - self._spawned_s > RECOVERED_S
             self._pause_s = 0.0 if lived else min(2 * self._pause_s, LAST_RESTART_S)
             self._restart_at_s = now_s + self._pause_s
             self._pause_s = max(self._pause_s, FIRST_RESTART_S)
@@ -76,9 +80,9 @@ class Child:
             log.warning("%s stopped (status %s). Starting it again.", self.name, self.status)
         if now_s >= self._restart_at_s:
             self.ask_to_stop()
-            self._restart_at_s = None
+            self._process = self._restart_at_s = None
             self.restarts += 1
-            self._start()
+            self.spawn()
 
     def note_silence(self, seconds: float) -> None:
         if self.silent_s is not None:
@@ -89,36 +93,22 @@ class Child:
                 self._kill()
 
     def ask_to_stop(self) -> None:
-        if self.process and self.process.stdin:
-            self.process.stdin.close()
-            self.process.terminate()
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
 
     def wait(self) -> None:
-        if self.process:
+        if self._process:
             try:
-                self.process.wait(STOP_S)
+                self._process.wait(STOP_S)
             except subprocess.TimeoutExpired:
                 self._kill()
 
     def _kill(self) -> None:
-        if self.process:
-            self.process.kill()
-            self.process.wait()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
 
-    def _start(self) -> None:
-        # It stops when its input closes, so it cannot outlive even a killed parent. In a session
-        # of its own it does not see Ctrl-C, which lets the parent stop the services in order.
-        self._started_s = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "headcue", "serve", self.name, "--supervised"],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            env=self._environment,
-            start_new_session=True,
-        )
-        self._send_steps(self._step)
-
-    def _send_steps(self, count: int) -> None:
-        if self.process and self.process.stdin:
-            with contextlib.suppress(BrokenPipeError):  # its death is noticed by its status
-                self.process.stdin.write(b"." * count)
+    def _send_start(self) -> None:
+        if self._process and self._process.stdin:
+            with contextlib.suppress(OSError):  # its death is noticed by its status
+                self._process.stdin.write(f"{self.run}\n".encode())

@@ -13,7 +13,8 @@ from headcue.config.settings import Settings
 from headcue.errors import USER_ERROR_STATUS
 from headcue.messages.status import SILENT_S
 from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
-from headcue.supervisor.child import Child, Step
+from headcue.signals import stop_signals
+from headcue.supervisor.child import Child
 
 WATCH_S = 0.1
 DRAIN_S = 0.3
@@ -44,7 +45,7 @@ class Stack:
 
     def run(self, seconds: float | None = None) -> int:
         """Until a signal, a file's end, or `seconds` after all is ready. Gives the exit status."""
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in stop_signals():
             signal.signal(number, lambda *_: self._over.set())
         topics: list[Topic[Any]] = [*GESTURES, HEARTBEAT]
         with Client(topics, self._settings.bus) as self._client:
@@ -62,23 +63,17 @@ class Stack:
         # Nothing is opened before the broker is up: if its ports are taken, the other services
         # would join whatever has them. A file plays last, so that no stage misses its beginning.
         held = {"grabber"} if self._settings.camera.kind in ("files", "demo") else set()
-        self._allow(["broker"], Step.RUN)
         first = self._children.keys() if held else set(POSE_PATH)
-        self._allow(first, Step.IMPORT)
-        self._await(["broker"])
-        self._allow(first, Step.CREATE)
-        for group in (first - held, self._children.keys() - held, held):
-            self._allow(group, Step.RUN)
-            self._await(group)
+        for child in self._named(["broker", *first]):
+            child.spawn()
+        for group in (["broker"], first - held, self._children.keys() - held, held):
+            if not self._over.is_set():
+                self._start(self._named(group))
 
-    def _allow(self, names: Iterable[str], step: Step) -> None:
-        if not self._over.is_set():
-            for child in self._named(names):
-                child.allow(step)
-
-    def _await(self, names: Iterable[str]) -> None:
-        """One that crashes is not waited for, unless it is the broker."""
-        children = self._named(names)
+    def _start(self, children: list[Child]) -> None:
+        """Wait until they are up. One that crashes is not waited for, unless it is the broker."""
+        for child in children:
+            child.start()
 
         def missing() -> list[str]:
             waiting = [child for child in children if not child.was_ready]
@@ -100,7 +95,7 @@ class Stack:
                     self._status = child.status
                     self._over.set()
                     return
-                else:
+                elif not self._over.is_set():  # Ctrl-Break reaches the services too
                     child.restart_when_due()
 
     def _ends_the_run(self, child: Child) -> bool:
@@ -125,7 +120,7 @@ class Stack:
             child = self._children.get(event.message.source)
             if event.topic != HEARTBEAT.name:
                 self._show(event)
-            elif child and child.process and child.process.pid == event.message.pid:
+            elif child and child.run == event.message.run:
                 child.silent_s, child.was_ready = 0.0, True
 
     def _stop_in_order(self) -> None:

@@ -11,6 +11,7 @@ import typer
 from headcue.cli.app import Config, Force, Output, Sets, app, settings_from
 from headcue.errors import UserError
 from headcue.files.output import IRREPLACEABLE, check_outputs
+from headcue.signals import stop_signals
 
 Recording = Annotated[Path, typer.Argument(help="A file from `headcue record`.")]
 Topics = Annotated[
@@ -134,9 +135,6 @@ def export(
 
 def _stop_on_signals() -> threading.Event:
     stop = threading.Event()
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        numbers.append(signal.SIGHUP)
-    for number in numbers:
+    for number in stop_signals():
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop

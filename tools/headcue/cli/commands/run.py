@@ -108,26 +108,25 @@ def serve(
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run one service."""
+    from headcue.supervisor.control import ControlPipe
+
+    control = ControlPipe() if supervised else None
     gc.disable()  # importing makes many objects and no garbage
     from headcue.bus.runner import Runner
     from headcue.supervisor.catalogue import load_service
-    from headcue.supervisor.child import await_step
 
     settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
     logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s")
     create = load_service(service)
     gc.freeze()
     gc.enable()
-    if supervised:
-        await_step()
+    run_id = control.await_start() if control else None
     created = create(settings)
     gc.freeze()  # a collection that walked every imported module would hold up a frame
-    if supervised:
-        await_step()
-    runner = Runner(service, created, settings.bus, health_file, watchdog)
+    runner = Runner(service, created, settings.bus, health_file, watchdog, run_id)
     if not supervised:
         _report(print, f"{service} is ready.", flush=True)
-    runner.run(sys.stdin.fileno() if supervised else None)
+    runner.run()
 
 
 def _supervise(settings: "Settings", without: list[str], seconds: float | None) -> None:
