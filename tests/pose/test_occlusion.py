@@ -59,3 +59,11 @@ def test_a_nod_keeps_its_size_while_mouth_and_chin_are_covered(person):
     assert gain == pytest.approx(1, abs=0.2)
     assert abs(lag_ms) < 20
     assert [gesture.kind for gesture in gestures_in(clip)] == ["nod"]
+
+
+def test_an_occluder_that_got_into_the_key_frame_is_not_followed_as_the_face(person):
+    rows = [*range(270, HIDING_ROW, -4), *[HIDING_ROW] * 60]
+    image = person.render()
+    seen = follow(scenes.noisy(behind_board(image, row) for row in rows)).rotations
+    assert seen[0] is not None
+    assert all(rotation is None for rotation in seen[-60:])

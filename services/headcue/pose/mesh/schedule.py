@@ -40,10 +40,10 @@ class Schedule:
         self._frames_since_inference += 1
         if blurred and viewpoint_change_deg(key, pose) < KEY_DEG:
             return False
-        cost = occlusion.visible_cost
-        if self._refresh_is_due() and (cost > GOOD_COST or not confirmed):
+        if self._refresh_is_due() and (occlusion.visible_cost > GOOD_COST or not confirmed):
             return True
-        return cost > POOR_COST or angle_between_deg(key.rotation, pose.rotation) > KEY_DEG
+        turned_deg = angle_between_deg(key.rotation, pose.rotation)
+        return occlusion.visible_cost > POOR_COST or turned_deg > KEY_DEG
 
     def wants_inference(self, sd_deg: float) -> bool:
         """Call once a key frame. If this returns True, the caller must run the network."""

@@ -28,12 +28,12 @@ LOST_COST = 0.62
 MIN_GAIN = 0.5
 """Alignment has failed at a higher cost, or at a lower gain: a gain of 0 fits any flat surface."""
 HIDDEN_SHARE = 0.4
-"""If alignment fails on a face of which less than this share was in view, the face is hidden.
+"""With less than this share in view, a face is hidden if alignment or the network fails on it.
 Its key frame is kept for `REFRESH_S`, so that the pose does not jump when it is uncovered."""
 PROFILE_DEG = 40.0
 """Beyond this angle from frontal, the network may miss a face that is there."""
 MAX_UNCONFIRMED_S = 10.0
-"""Alignment alone carries a profile or a partly occluded face for at most this long."""
+"""Alignment alone carries a profile or an occluded face for at most this long."""
 
 
 class MeshTrack:
@@ -75,6 +75,7 @@ class MeshTrack:
     def follow(self, image: Array, time_s: float) -> bool:
         """Whether the track goes on, which it may do while the face is hidden."""
         last, elapsed_s = self._result, time_s - self._time_s
+        mostly_hidden = not self.measured or last.occlusion.visible_share < HIDDEN_SHARE
         # A long gap between frames is not extrapolated over in full.
         momentum = (
             0.0 if last.occlusion.occluded else MOMENTUM * min(elapsed_s / self._elapsed_s, 2)
@@ -82,19 +83,23 @@ class MeshTrack:
         self._time_s, self._elapsed_s = time_s, elapsed_s or math.inf
         predicted = extrapolate(self._before, last.parameters, momentum)
         result, pyramid = self._aligner.align(image, predicted, last.occlusion)
+        awaited = time_s - self._measured_s < REFRESH_S
         if _has_failed(result):
-            if self._is_hidden():
+            if awaited and mostly_hidden:
                 return True
             if landmarks := self._infer_in_place(image):
                 self._restart(image, landmarks)
             return landmarks is not None
+        if result.occlusion.visible_share < HIDDEN_SHARE and not self._infer_in_place(image):
+            return awaited  # what still matches may be the occluder
         self._before, self._result, self._measured_s = last.parameters, result, time_s
         key, was, pose = (
             self._aligner.key.pose,
             to_pose(last.parameters),
             to_pose(result.parameters),
         )
-        confirmed = self._confirmed_s == self._key_s
+        stale = result.occlusion.occluded and time_s - self._confirmed_s > MAX_UNCONFIRMED_S
+        confirmed = self._confirmed_s == self._key_s and not stale
         if self._schedule.wants_key(time_s, key, was, pose, result.occlusion, confirmed):
             self._filter.predict(angle_between_deg(key.rotation, pose.rotation), result.occlusion)
             if not self._renew_key(image, pyramid):
@@ -102,10 +107,6 @@ class MeshTrack:
         turned_deg = angle_between_deg(was.rotation, pose.rotation)
         self.pose = self._filter.published(to_pose(self._result.parameters), turned_deg, elapsed_s)
         return True
-
-    def _is_hidden(self) -> bool:
-        recent = self._time_s - self._measured_s < REFRESH_S
-        return self._result.occlusion.visible_share < HIDDEN_SHARE and recent
 
     def _infer(self, image: Array, box: Box) -> LandmarkResult:
         mirror = average_face().mirror if self._mirror_next else None
@@ -149,14 +150,15 @@ class MeshTrack:
         return True
 
     def _may_be_missed(self, pose: HeadPose) -> bool:
-        """Whether a profile or an occlusion explains why the network sees no face here."""
+        """Whether a profile explains why the network sees no face here.
+
+        An occlusion is no excuse: alignment may be following the occluder.
+        """
         box = self.box
         in_view = 0 <= box.u_px < self._camera.width and 0 <= box.v_px < self._camera.height
-        profile = facing(pose) < math.cos(math.radians(PROFILE_DEG))
+        profile = 0 < facing(pose) < math.cos(math.radians(PROFILE_DEG))
         recent = self._time_s - self._confirmed_s < MAX_UNCONFIRMED_S
-        return (
-            (profile or self._result.occlusion.occluded) and in_view and facing(pose) > 0 and recent
-        )
+        return profile and in_view and recent
 
     def _set_key(
         self,
