@@ -39,6 +39,7 @@ MAX_UNCONFIRMED_S = 10.0
 class MeshTrack:
     pose: HeadPose
     confidence: float
+    _measured_s: float
     _aligner: FrameAligner
     _result: AlignmentResult
     _before: Array
