@@ -1,4 +1,5 @@
 import json
+import socket
 import time
 
 import pytest
@@ -45,11 +46,25 @@ def test_a_stopped_robot_refuses_a_nod_until_it_is_released(http):
         {"params": {"why": "now", "stamp": "x"}},
         {"data": {"button": "stop"}},
         {"content": b"{\xff", "headers": {"content-type": "application/json"}},
+        {"content": bytes(100_000)},
     ],
-    ids=["extra fields", "query", "form", "broken JSON"],
+    ids=["extra fields", "query", "form", "broken JSON", "large body"],
 )
 def test_a_stop_acts_whatever_comes_with_it(http, request_):
     assert http.post("/robot/stop", **request_).json()["stopped"]
+    assert not accepted(http, "/robot/release")["stopped"]
+
+
+def test_a_stop_with_a_trailing_slash_acts(http):
+    assert http.post("/robot/stop/").json()["stopped"]
+    assert not accepted(http, "/robot/release")["stopped"]
+
+
+def test_a_stop_does_not_wait_for_its_body(site, http):
+    with socket.create_connection(("127.0.0.1", site.port), PATIENCE_S) as link:
+        link.sendall(b"POST /robot/stop HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+        assert link.recv(100).startswith(b"HTTP/1.1 200")
+    assert http.post("/robot/nod").status_code == 409
     assert not accepted(http, "/robot/release")["stopped"]
 
 

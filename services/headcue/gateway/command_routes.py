@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Body, FastAPI, Query, Request, Response
 
 from headcue.gateway.commands import STAMP_HELP, Commands, RobotOptions, TuneOptions
+from headcue.gateway.guard import STOP
 from headcue.messages import nod, panorama, robot
 from headcue.messages.topics import NOD_COMMAND, PANORAMA_COMMAND, ROBOT_COMMAND
 
@@ -17,7 +18,7 @@ def add_command_routes(app: FastAPI, commands: Commands) -> None:
         return Response(state.model_dump_json(exclude_none=True), media_type="application/json")
 
     # A plain route, ahead of the next: nothing in a stop's query or body is read, or refused.
-    app.add_route("/robot/stop", stop_robot, ["POST"], include_in_schema=False)
+    app.add_route(STOP, stop_robot, ["POST"], include_in_schema=False)
 
     @app.post("/robot/{action}", response_model=robot.RobotState, response_model_exclude_none=True)
     async def command_robot(

@@ -18,6 +18,8 @@ MAX_BODY_BYTES = 16384
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 STATIC = "/static/"
 """The dashboard's code is no secret, and a page cannot give a token for its scripts."""
+STOP = "/robot/stop"
+"""Its body is never read, so that neither a large one nor a slow one holds up a stop."""
 
 _HEADERS = {
     "cache-control": "no-store",
@@ -67,7 +69,9 @@ class Guard:
                 await _reply(scope, send_with_headers, 200, "Go ahead.")
                 return
             self._check_token(scope, headers)
-            if scope["type"] == "http":
+            if scope["type"] == "http" and scope["path"].rstrip("/") == STOP:
+                scope = {**scope, "path": STOP}  # few clients follow the redirect of a POST
+            elif scope["type"] == "http":
                 receive = await _bounded(receive, headers)
         except RefusedError as refusal:
             if refusal.status == 401:
