@@ -1,6 +1,8 @@
 """URLs that may hold a password."""
 
 import re
+from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote
 
 _SCHEME = r"[A-Za-z][A-Za-z0-9+.-]*://"
@@ -20,6 +22,14 @@ def redact(url: str) -> str:
     if parts is None:
         return f"{scheme}..."
     return scheme + parts["host"] + ("" if parts["rest"] in (None, "/") else "/...")
+
+
+def redact_arguments(message: str, arguments: Iterable[str]) -> str:
+    """Redact the URLs of a command line in `message`, also where they were taken for paths."""
+    urls = [found[0] for word in arguments if (found := re.search(f"{_SCHEME}.+", word))]
+    for url in sorted(urls, key=len, reverse=True):
+        message = message.replace(url, redact(url)).replace(str(Path(url)), redact(url))
+    return message
 
 
 def may_hold_password(text: str) -> bool:

@@ -3,6 +3,7 @@ import pytest
 from headcue.config.settings import load_settings
 from headcue.errors import UserError
 from headcue.media.video import open_video
+from support.command import refusal
 
 
 @pytest.mark.parametrize(
@@ -27,3 +28,13 @@ def test_a_url_given_as_a_video_is_not_repeated(tmp_path):
     with pytest.raises(UserError, match="URL") as raised:
         open_video(tmp_path / "rtsp://admin:hunter2@camera")
     assert "hunter" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "url"),
+    [("pose", "http://admin:hunter2@camera/still.jpg"), ("stitch", "http://camera/pwd=hunter2/")],
+)
+def test_a_url_given_as_any_other_input_is_not_repeated(command, url, tmp_path):
+    message = refusal(command, url, "-o", tmp_path / "out.jpg")
+    assert "http://camera/..." in message
+    assert "hunter" not in message

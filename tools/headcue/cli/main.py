@@ -10,6 +10,7 @@ from headcue.cli import commands
 from headcue.cli.app import app
 from headcue.errors import USER_ERROR_STATUS, UserError
 from headcue.files.output import remove_drafts_on_signals
+from headcue.urls import redact_arguments
 
 LISTED_FIRST = ("run", "watch", "doctor", "pose", "detect")
 """The help shows commands in the order of their modules' import."""
@@ -28,5 +29,5 @@ def main() -> None:
     try:
         app(prog_name="headcue")
     except UserError as error:
-        print(f"headcue: {error}", file=sys.stderr)
+        print(f"headcue: {redact_arguments(str(error), sys.argv[1:])}", file=sys.stderr)
         sys.exit(USER_ERROR_STATUS)
