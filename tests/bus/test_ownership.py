@@ -87,7 +87,7 @@ def test_the_status_names_a_stranger_that_sends_poses_beside_another(stack):
             sender.send_multipart(encode(POSE_LANDMARKS, message))
         while event := client.receive(0):
             health.note(event.message, time.monotonic())
-        return "second sender" in (words := summary(health.verdicts(time.monotonic()))) and words
+        return "second sender" in (words := summary(health.diagnoses(time.monotonic()))) and words
 
     await_subscriber(sender, "pose.landmarks")
     assert "pose.landmarks has a second sender, which is ignored: second." in wait_until(named)

@@ -8,7 +8,7 @@ import pytest
 import zmq
 
 from headcue.bus.freshness import Freshness
-from headcue.bus.health import Health, is_flowing, summary
+from headcue.bus.health import Health, is_flowing, lacks_detector, summary
 from headcue.messages.pose import Poses
 from headcue.messages.status import Flow, Heartbeat, LastHeard
 from headcue.messages.topics import POSE_LANDMARKS
@@ -33,7 +33,7 @@ def judged(*beats):
     health = Health()
     for one in beats:
         health.note(one, 0)
-    return summary(health.verdicts(1))
+    return summary(health.diagnoses(1))
 
 
 def test_status_names_the_starved_stage_and_the_health_file_follows_the_data(stack):
@@ -76,7 +76,23 @@ def test_a_swapped_pose_service_without_heartbeats_is_healthy():
     health.note(beat("pose", publishes={"pose.landmarks": FLOWING}), 0)
     health.note(beat("nod", {"pose.landmarks": theirs}), 5)
     health.note(beat("tracker", idle=True), 5)
-    assert summary(health.verdicts(5)) == "Data is flowing."
+    assert summary(health.diagnoses(5)) == "Data is flowing."
+
+
+@pytest.mark.parametrize(
+    ("other", "lacking"),
+    [
+        (beat("attention", {"gesture.nod": Flow(count=0, rate_hz=0)}), True),
+        (beat("attention", {"gesture.nod": SILENT}), False),
+        (beat("nod", publishes={"gesture.nod": Flow(count=0, rate_hz=0)}), False),
+    ],
+    ids=["none", "one without heartbeats", "headcue's"],
+)
+def test_flowing_poses_are_no_sign_of_a_detector(other, lacking):
+    health = Health()
+    health.note(beat("pose", publishes={"pose.landmarks": FLOWING}), 0)
+    health.note(other, 0)
+    assert lacks_detector(health.diagnoses(1)) == lacking
 
 
 def test_a_dead_service_is_forgotten_only_if_nothing_needs_it():
@@ -85,7 +101,7 @@ def test_a_dead_service_is_forgotten_only_if_nothing_needs_it():
     health.note(beat("pose", publishes={"pose.landmarks": FLOWING}), 0)
     health.note(beat("nod", publishes={"gesture.nod": SILENT}), 0)
     health.note(beat("actuator", {"pose.landmarks": SILENT}), 600)
-    assert [v.beat.source for v in health.verdicts(600) if v.state == "stopped"] == ["pose", "nod"]
+    assert [v.beat.source for v in health.diagnoses(600) if v.state == "stopped"] == ["pose", "nod"]
 
 
 def test_the_broker_tells_a_latecomer_of_a_dead_detector():

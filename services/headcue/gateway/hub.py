@@ -121,14 +121,14 @@ class Hub:
 
     def health(self) -> HealthReport:
         self._read_beats()
-        verdicts = self._health.verdicts(time.monotonic())
+        diagnoses = self._health.diagnoses(time.monotonic())
         report = HealthReport(
             stamp=time.time(),
-            healthy=bool(verdicts) and all(verdict.healthy for verdict in verdicts),
-            summary=summary(verdicts),
+            healthy=bool(diagnoses) and all(diagnosis.healthy for diagnosis in diagnoses),
+            summary=summary(diagnoses),
             services=[
                 ServiceHealth(name=v.beat.source, state=v.state, reason=v.reason, heartbeat=v.beat)
-                for v in verdicts
+                for v in diagnoses
             ],
             webhooks=self.webhooks,
             clients=self._clients,

@@ -1,4 +1,4 @@
-"""Heartbeats become a verdict on each service, and on the whole."""
+"""Heartbeats become a diagnosis of each service, and of the whole."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ FORGET_S = 60.0
 MAX_SERVICES = 100
 
 
-class Verdict(NamedTuple):
+class Diagnosis(NamedTuple):
     beat: Heartbeat
     state: str
     """`ok`, `idle`, `starved`, `trouble` or `stopped`."""
@@ -35,7 +35,7 @@ class Health:
         if len(self._latest) > MAX_SERVICES:
             del self._latest[next(iter(self._latest))]
 
-    def verdicts(self, steady_s: float) -> list[Verdict]:
+    def diagnoses(self, steady_s: float) -> list[Diagnosis]:
         """One for each running copy of a service, and one for a service that is missed."""
         alive = [beat for at_s, beat in self._latest.values() if steady_s - at_s < SILENT_S]
         stopped = {
@@ -51,27 +51,37 @@ class Health:
             _, beat = self._latest.get(last.run, (0, beat))
             if all(other.run != last.run for other in alive):
                 stopped[last.source] = _stopped(beat, last.silent_s)
-        verdicts = [*(_judge(beat, alive) for beat in alive), *stopped.values()]
-        return sorted(verdicts, key=lambda verdict: _place(verdict.beat))
+        diagnoses = [*(_judge(beat, alive) for beat in alive), *stopped.values()]
+        return sorted(diagnoses, key=lambda diagnosis: _place(diagnosis.beat))
 
 
-def summary(verdicts: list[Verdict]) -> str:
+def summary(diagnoses: list[Diagnosis]) -> str:
     """The fault furthest upstream, which starves the rest, in words."""
-    if not verdicts:
+    if not diagnoses:
         return "No service answers. Start them with `headcue run`, or check bus.host and the ports."
-    for verdict in verdicts:
-        if not verdict.healthy:
+    for diagnosis in diagnoses:
+        if not diagnosis.healthy:
             words = {"trouble": "is in trouble", "stopped": "has stopped"}
-            state = words.get(verdict.state, f"is {verdict.state}")
-            return f"{verdict.beat.source} {state}: {verdict.reason}"
-    if any(verdict.state == "idle" for verdict in verdicts) and not any(
+            state = words.get(diagnosis.state, f"is {diagnosis.state}")
+            return f"{diagnosis.beat.source} {state}: {diagnosis.reason}"
+    if any(diagnosis.state == "idle" for diagnosis in diagnoses) and not any(
         flow.rate_hz
-        for verdict in verdicts
-        for name, flow in (*verdict.beat.inputs.items(), *verdict.beat.outputs.items())
+        for diagnosis in diagnoses
+        for name, flow in (*diagnosis.beat.inputs.items(), *diagnosis.beat.outputs.items())
         if name in TOPICS and TOPICS[name].model is Poses
     ):
         return "No poses flow, as nothing subscribes to them. Is nod running?"
     return "Data is flowing."
+
+
+def lacks_detector(diagnoses: list[Diagnosis]) -> bool:
+    """Whether nothing shows that a gesture detector runs. One without heartbeats still may."""
+    beats = [diagnosis.beat for diagnosis in diagnoses]
+    return not any(
+        topic.name in beat.outputs or (topic.name in beat.inputs and beat.inputs[topic.name].count)
+        for beat in beats
+        for topic in GESTURES
+    )
 
 
 def is_flowing(beat: Heartbeat) -> bool:
@@ -91,8 +101,8 @@ def two_senders(topic: str, rivals: list[str]) -> str:
     )
 
 
-def _stopped(beat: Heartbeat, silent_s: float) -> Verdict:
-    return Verdict(beat, "stopped", f"no heartbeat for {silent_s:.0f} s")
+def _stopped(beat: Heartbeat, silent_s: float) -> Diagnosis:
+    return Diagnosis(beat, "stopped", f"no heartbeat for {silent_s:.0f} s")
 
 
 def _is_missed(beat: Heartbeat, silent_s: float, alive: list[Heartbeat]) -> bool:
@@ -111,20 +121,20 @@ def _is_missed(beat: Heartbeat, silent_s: float, alive: list[Heartbeat]) -> bool
     return silent_s < FORGET_S and not replaced
 
 
-def _judge(beat: Heartbeat, alive: list[Heartbeat]) -> Verdict:
+def _judge(beat: Heartbeat, alive: list[Heartbeat]) -> Diagnosis:
     if beat.trouble:
-        return Verdict(beat, "trouble", beat.trouble)
+        return Diagnosis(beat, "trouble", beat.trouble)
     for name, flow in beat.inputs.items():
         if flow.rivals:
-            return Verdict(beat, "trouble", two_senders(name, flow.rivals))
+            return Diagnosis(beat, "trouble", two_senders(name, flow.rivals))
     if beat.idle:
-        return Verdict(beat, "idle", "nothing asks for its work")
+        return Diagnosis(beat, "idle", "nothing asks for its work")
     for name in beat.silent_needs():
         senders = [other.source for other in alive if name in other.outputs]
         usual = TOPICS[name].sender if name in TOPICS else "its sender"
         cause = f"{senders[0]} sends none" if senders else f"{usual} is not running"
-        return Verdict(beat, "starved", f"it gets no {name}, as {cause}.")
-    return Verdict(beat, "ok", "")
+        return Diagnosis(beat, "starved", f"it gets no {name}, as {cause}.")
+    return Diagnosis(beat, "ok", "")
 
 
 def _place(beat: Heartbeat) -> tuple[int, str]:

@@ -29,7 +29,7 @@ class _Sender:
     first: int
     """The number of its first message among all that arrived. `last` is that of its latest."""
     last: int = 0
-    heard_s: float = 0.0
+    received_s: float = 0.0
     stamp: float = 0.0
     replay: bool = True
     """It has sent nothing but replayed messages."""
@@ -51,7 +51,7 @@ class Ownership:
         """Those of the messages that their topic's owner sent."""
         for topic, message in arrived:  # after a stall, the owner's may be further down the queue
             if sender := self._senders[_group(topic)].get(message.run):
-                sender.heard_s = steady_s
+                sender.received_s = steady_s
         return [out for out in arrived if self._admit(*out, steady_s)]
 
     def owns(self, topic: Topic[Any], run: str) -> bool:
@@ -62,7 +62,7 @@ class Ownership:
         """The names of those who lately sent the topic at the same time as its owner."""
         window_s = GESTURE_RIVAL_S if _group(topic) == GESTURE_NOD.name else RIVAL_S
         senders = self._senders[_group(topic)].values()
-        recent = [sender for sender in senders if steady_s - sender.heard_s < window_s]
+        recent = [sender for sender in senders if steady_s - sender.received_s < window_s]
         names = {
             f"a replay of {rival.source}" if rival.replay else rival.source
             for rival, owner in itertools.permutations(recent, 2)
@@ -79,7 +79,7 @@ class Ownership:
             if len(senders) == MAX_SENDERS:
                 del senders[min(senders, key=lambda run: senders[run].last)]
             sender = senders[message.run] = _Sender(message.source, self._count)
-        sender.last, sender.heard_s, sender.stamp = self._count, steady_s, message.stamp
+        sender.last, sender.received_s, sender.stamp = self._count, steady_s, message.stamp
         sender.replay &= message.origin == "replay"
         if isinstance(message, GestureEnded) and sender.admitted:
             return True  # its announcement was let through
@@ -91,7 +91,7 @@ class Ownership:
 
 def _blocks(other: _Sender, sender: _Sender, message: Message) -> bool:
     """Whether `other` holds the topic against the sender of this message."""
-    silent_s = sender.heard_s - other.heard_s
+    silent_s = sender.received_s - other.received_s
     if isinstance(message, Gesture | Recap):  # these may have waited unread for any time
         silent_s = max(silent_s, message.stamp - other.stamp)
     if other.rank >= sender.rank or silent_s >= HANDOVER_S:

@@ -138,7 +138,7 @@ class Connection:
     ) -> Iterator[Wait]:
         """Poses and heartbeats come only meanwhile, so that none pile up between questions."""
         if not self._can_ask:
-            raise UserError("This client does not hear nods and shakes. Use the default topics.")
+            raise UserError("This client has no nod and shake topics. Use the default topics.")
         question = Question(now(), since, face_id, timeout_s, self._detector, min_probability)
         wait = Wait(question, topics_named([poses, HEARTBEAT, ATTENTION_STATE]))
         while self._read():

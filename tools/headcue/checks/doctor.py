@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from headcue.bus.health import Health, Verdict, summary
+from headcue.bus.health import Diagnosis, Health, summary
 from headcue.checks.findings import Finding, Level, judge
 from headcue.checks.ports import check_ports
 from headcue.client import Client
@@ -55,12 +55,12 @@ class Sample(NamedTuple):
 
 
 def examine(settings: Settings, seconds: float) -> Iterator[Finding]:
-    verdicts = _running(settings)
-    running = {verdict.beat.source for verdict in verdicts}
+    diagnoses = _running(settings)
+    running = {diagnosis.beat.source for diagnosis in diagnoses}
     yield from check_ports(settings, running)
-    if verdicts:
-        healthy = all(verdict.healthy for verdict in verdicts)
-        yield Finding("ok" if healthy else "FAULT", "services", summary(verdicts))
+    if diagnoses:
+        healthy = all(diagnosis.healthy for diagnosis in diagnoses)
+        yield Finding("ok" if healthy else "FAULT", "services", summary(diagnoses))
     yield _cameras(settings)
     engine = None
     try:
@@ -95,12 +95,12 @@ def _cameras(settings: Settings) -> Finding:
     return Finding(level, "cameras", "No camera is attached to this machine.")
 
 
-def _running(settings: Settings) -> list[Verdict]:
+def _running(settings: Settings) -> list[Diagnosis]:
     health, end_s = Health(), time.monotonic() + GATHER_S
     with Client(HEARTBEAT, settings.bus) as client:
         while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
             health.note(event.message, time.monotonic())
-    return health.verdicts(time.monotonic())
+    return health.diagnoses(time.monotonic())
 
 
 def _from_bus(settings: Settings) -> Generator[Capture, None, None]:

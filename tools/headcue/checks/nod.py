@@ -33,7 +33,7 @@ def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
     probe.wait_for(lambda: len(probe.messages(GESTURE_ENDED)) >= len(ACTS))
     yield from probe.envelope_findings(*GESTURES)
     if probe.received:
-        yield from judge_gestures([(heard.topic, heard.message) for heard in probe.received], poses)
+        yield from judge_gestures([(each.topic, each.message) for each in probe.received], poses)
 
 
 def _poses(time_s: float) -> Poses:

@@ -81,7 +81,7 @@ def check(probe: Probe, topic: Topic[Any]) -> Iterator[Finding]:
     yield from probe.envelope_findings(topic)
     if poses := probe.messages(topic):
         yield probe.rate_finding(topic, LEAST_HZ)
-        delay_s = median(heard.at - heard.message.stamp for heard in probe.received[-FPS:])
+        delay_s = median(each.at - each.message.stamp for each in probe.received[-FPS:])
         remedy = "Skip to the newest frame, instead of working through a queue."
         measured = f"Poses come {1000 * delay_s:.0f} ms after their stamp"
         yield judge("delay", delay_s < MOST_DELAY_S, measured, remedy, "warning")

@@ -33,9 +33,9 @@ JSON_EXPORT = OutputKind("an export for Foxglove", is_export)
 def export_json(recording: Path, names: Container[str], path: Path) -> None:
     with whole_file(path, [recording]) as draft, draft.open("wb") as file:
         writer = McapWriter(file, "json", _describe)
-        for heard_s, topic, message in read_recording(recording, names):
+        for received_s, topic, message in read_recording(recording, names):
             fields = _image(topic, message) if isinstance(message, Frame) else as_map(message)
-            writer.add(topic, heard_s, json.dumps(fields, default=repr).encode())
+            writer.add(topic, received_s, json.dumps(fields, default=repr).encode())
         writer.finish()
 
 

@@ -85,11 +85,11 @@ def _paced(
     """Each message when it is due, stamped as if its frame had just been captured."""
     first_s: float | None = None
     to_utc_s = time.time() - time.monotonic()
-    for heard_s, topic, message in recorded:
+    for received_s, topic, message in recorded:
         now_s = time.monotonic()
         if first_s is None:
-            first_s, zero_s, due_s = heard_s, now_s, now_s
-        on_time_s = zero_s + (heard_s - first_s) / speed
+            first_s, zero_s, due_s = received_s, now_s, now_s
+        on_time_s = zero_s + (received_s - first_s) / speed
         due_s = max(on_time_s, due_s + 1 / MAX_RATE_HZ, now_s - MAX_LATE_S)
         if stop.wait(min(max(0.0, due_s - now_s), threading.TIMEOUT_MAX)):
             return

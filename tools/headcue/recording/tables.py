@@ -41,11 +41,11 @@ def export_table(recording: Path, topic: Topic[Any], path: Path) -> None:
     own, of_face = _columns(topic)
 
     def rows() -> Iterator[list[object]]:
-        for heard_s, _, message in read_recording(recording, {topic.name}):
+        for received_s, _, message in read_recording(recording, {topic.name}):
             values = message.model_dump(exclude={"data"})
             for face in values.get("faces") or [{}]:
                 cells = [values[name] for name in own] + [face.get(name) for name in of_face]
-                yield [*map(_flat, cells), *(values[name] for name in _ENVELOPE), heard_s]
+                yield [*map(_flat, cells), *(values[name] for name in _ENVELOPE), received_s]
 
     write_table(path, [*own, *of_face, *_LAST_COLUMNS], rows(), [recording])
 

@@ -122,7 +122,7 @@ def export(
     elif suffix[1:].isalpha() and not output.is_dir():
         raise UserError(f"Cannot export as {suffix}. Give NAME.csv, NAME.mcap or a folder.")
     else:
-        present = {heard.topic.name for heard in read_recording(recording, names)}
+        present = {recorded.topic.name for recorded in read_recording(recording, names)}
         if not present:
             raise UserError(f"{recording} holds no such messages. Choose other topics.")
         tables = {output / f"{name}.csv": TOPICS[name] for name in sorted(present)}

@@ -11,7 +11,7 @@ from headcue.cli.app import Config, Sets, app, settings_from
 from headcue.errors import UserError
 
 if TYPE_CHECKING:
-    from headcue.bus.health import Verdict
+    from headcue.bus.health import Diagnosis
     from headcue.config.bus import BusSettings
 
 GATHER_S = 1.2
@@ -25,20 +25,26 @@ def status(
     sets: Sets = None,
 ) -> None:
     """Show each service's rate, age and drops, and name a starved stage. Fails if one is."""
-    from headcue.bus.health import summary
+    from headcue.bus.health import lacks_detector, summary
 
     bus = settings_from(config, sets).bus
-    if not (heard := _gather(bus)):
+    if not (everyone := _gather(bus)):
         raise UserError(_silence(bus))
-    if not (verdicts := [verdict for verdict in heard if service in (None, verdict.beat.source)]):
-        names = ", ".join(verdict.beat.source for verdict in heard)
+    if not (
+        diagnoses := [
+            diagnosis for diagnosis in everyone if service in (None, diagnosis.beat.source)
+        ]
+    ):
+        names = ", ".join(diagnosis.beat.source for diagnosis in everyone)
         raise UserError(f"{service} does not answer. Start it, or choose from {names}.")
-    _print_table(verdicts)
-    print(summary(verdicts))
-    raise typer.Exit(0 if all(verdict.healthy for verdict in verdicts) else 1)
+    _print_table(diagnoses)
+    if service is None and lacks_detector(diagnoses):
+        print("There is no sign of a gesture detector. Start nod, unless your own replaces it.")
+    print(summary(diagnoses))
+    raise typer.Exit(0 if all(diagnosis.healthy for diagnosis in diagnoses) else 1)
 
 
-def _gather(bus: "BusSettings") -> list["Verdict"]:
+def _gather(bus: "BusSettings") -> list["Diagnosis"]:
     from headcue.bus.health import Health
     from headcue.client import Client
     from headcue.messages.topics import HEARTBEAT
@@ -48,7 +54,7 @@ def _gather(bus: "BusSettings") -> list["Verdict"]:
         end_s = time.monotonic() + GATHER_S
         while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
             health.note(event.message, time.monotonic())
-    return health.verdicts(time.monotonic())
+    return health.diagnoses(time.monotonic())
 
 
 def _silence(bus: "BusSettings") -> str:
@@ -58,13 +64,13 @@ def _silence(bus: "BusSettings") -> str:
     return summary([]) + key
 
 
-def _print_table(verdicts: list["Verdict"]) -> None:
+def _print_table(diagnoses: list["Diagnosis"]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
     numbers = [Column(name, justify="right") for name in ("Hz", "age ms", "dropped", "malformed")]
     table = Table("service", "state", "topic", *numbers, box=None, pad_edge=False)
-    for beat, state, _ in verdicts:
+    for beat, state, _ in diagnoses:
         flows = [(f"<- {name}", beat.inputs[name]) for name in beat.needs if name in beat.inputs]
         flows += [(f"-> {name}", flow) for name, flow in beat.outputs.items() if flow.count]
         rows = [
