@@ -39,3 +39,21 @@ def _default_settings(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     for variable in [name for name in os.environ if name.startswith("HEADCUE_")]:
         monkeypatch.delenv(variable)
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Labelled pose tables of two people."""
+    from support.motion import write_conversation
+
+    (tmp_path / "corpus").mkdir()
+    for seed, name in enumerate(["ann_1", "ann_2", "bo"]):
+        write_conversation(tmp_path / "corpus", name, seed=seed)
+    return tmp_path / "corpus"
+
+
+@pytest.fixture(scope="session")
+def person():
+    from headcue.synthetic.person import SyntheticPerson
+
+    return SyntheticPerson()

@@ -1,12 +1,6 @@
 import pytest
 
 from headcue.bench.scan import ScanHead
-from headcue.synthetic.person import SyntheticPerson
-
-
-@pytest.fixture(scope="session")
-def person():
-    return SyntheticPerson()
 
 
 @pytest.fixture(scope="session")

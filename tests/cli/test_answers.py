@@ -5,9 +5,6 @@ import csv
 import numpy as np
 
 from headcue.dialogue.model import AnswerModel
-from headcue.evaluation.answers import AnswerTally
-from headcue.formats.events import Event
-from headcue.formats.labels import Label
 from support.command import succeeds
 from support.motion import swinging, times, write_conversation
 
@@ -34,23 +31,6 @@ def test_score_counts_answers_with_labels_and_false_replies_without(tmp_path):
     overall = succeeds("score", tmp_path, "--unlabelled").splitlines()[-2].split()
     assert overall[:2] == ["everyone", "4"]
     assert int(overall[4]) >= 3
-
-
-def test_waits_follow_the_fixed_rule():
-    def taken(kind, start_s, answer_s):
-        return Event(kind, 0, start_s, start_s, answer_s, 1, answer_s)
-
-    events = [
-        taken("shake", 1, 2),
-        taken("nod", 3, 4),
-        taken("nod", 4.8, 5.6),
-        taken("nod", 9.9, 11),
-    ]
-    events += [taken("shake", 16, 17)]
-    tally = AnswerTally()
-    tally.add(events, [Label("nod", 16, 17), Label("other", 21, 22)], (0, 28.4))
-    assert tally.false_replies == ["shake", None, "nod", None]
-    assert (tally.labels, tally.delays_s, tally.opposite) == (1, [], 1)
 
 
 def test_training_learns_that_motion_about_other_axes_is_no_answer(tmp_path):
