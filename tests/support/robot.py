@@ -1,5 +1,6 @@
 """A simulated stage for the actuator: people, a camera, and a robot that can fail."""
 
+import math
 import time
 from unittest import mock
 
@@ -34,6 +35,12 @@ def face(yaw=0.0, pitch=0.0, face_id=1, x_mm=0.0, y_mm=0.0, z_mm=700.0):
         face_id=face_id, yaw_deg=yaw, pitch_deg=pitch, roll_deg=0, x_mm=x_mm, y_mm=y_mm, z_mm=z_mm,
         u_px=u_px, v_px=v_px, width_px=150 * CAMERA.focal_px / z_mm, confidence=1,
     )  # fmt: skip
+
+
+def face_at(pan_deg, face_id=1, pitch=0.0, distance_mm=900.0):
+    """Someone at this bearing, who faces the robot."""
+    x_mm, z_mm = (distance_mm * f(math.radians(-pan_deg)) for f in (math.sin, math.cos))
+    return face(pan_deg, pitch, face_id, x_mm=x_mm, z_mm=z_mm)
 
 
 def seen_from(joints, person, camera=CAMERA):
@@ -84,7 +91,8 @@ class Stage(Rig):
 
     def person_nods(self, **fields):
         usual = {"stamp": self.stamp, "start_s": 0, "detected_s": 0, "confidence": 1}
-        self.actuator.handle(GESTURE_NOD, Gesture(id=1, kind="nod", face_id=1, **usual | fields))
+        usual |= {"id": 1, "kind": "nod", "face_id": 1}
+        self.actuator.handle(GESTURE_NOD, Gesture(**usual | fields))
 
     def run(self, seconds, faces=None, **fields):
         """Pan and tilt at each tick. `faces` is a list, or a function of time; None is silence."""

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from headcue.messages.base import Message, Record, Whole
 
-Mode = Literal["off", "nod-back", "imitate"]
+Mode = Literal["off", "nod-back", "imitate", "follow", "follow-nod-back"]
 Action = Literal["mode", "nod", "shake", "look", "home", "centre", "stop", "release"]
 Activity = Literal["resting", "following", "holding", "looking", "nodding", "shaking"]
 
@@ -62,8 +62,8 @@ class RobotCommand(Message):
 
     action: Action
     """`mode` sets the mode. `nod` and `shake` are played once, on top of other motion. `look`
-    turns to the given angles, and `home` ends a look. `centre` takes the person's present pose as
-    neutral. `stop` holds the head still until `release`."""
+    turns to the given angles or face, and `home` ends a look. `centre` takes the person's present
+    pose as neutral. `stop` holds the head still until `release`."""
     id: str | None = Field(default=None, max_length=MAX_ID_LENGTH)
     """Optional. If given, `robot.state` lists the command under `answers`."""
     mode: Mode | None = None
@@ -72,6 +72,8 @@ class RobotCommand(Message):
     """For `look`: positive to the robot's left. If absent, the pan stays."""
     tilt_deg: float | None = Field(default=None, ge=-360, le=360)
     """For `look`: positive down. If absent, the tilt stays."""
+    face_id: Whole | None = None
+    """For `look`, in place of angles: a face in view, which the head then stays on."""
     hold_s: float | None = Field(default=None, ge=0, le=3600)
     """For `look`: how long to stay there. If absent, until `home`, `mode` or another `look`."""
     speed_deg_s: float | None = Field(default=None, ge=1, le=1000)
@@ -95,6 +97,7 @@ class RobotCommand(Message):
     def _has_what_its_action_needs(self) -> Self:
         if self.action == "mode" and self.mode is None:
             raise ValueError("the action mode needs a mode")
-        if self.action == "look" and self.pan_deg is None and self.tilt_deg is None:
-            raise ValueError("the action look needs pan_deg or tilt_deg")
+        has_angle = self.pan_deg is not None or self.tilt_deg is not None
+        if self.action == "look" and has_angle == (self.face_id is not None):
+            raise ValueError("the action look needs pan_deg or tilt_deg, or else face_id")
         return self

@@ -5,13 +5,14 @@ Messages are acted on at the next tick, which knows the time and so their age.
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from headcue.actuator.answers import Answers
 from headcue.actuator.control.behaviour import Behaviour
 from headcue.actuator.control.ego_motion import EgoMotion
 from headcue.actuator.control.field_of_view import FieldOfView
+from headcue.actuator.control.people import People
 from headcue.actuator.drivers.link import Link
 from headcue.actuator.drivers.loading import open_link
 from headcue.actuator.profile import Profile, load_profile
@@ -35,6 +36,7 @@ from headcue.messages.topics import (
     TOPICS,
     Topic,
 )
+from headcue.motion.rotation import has_position
 
 TICK_S, IDLE_TICK_S = 1 / 50, 1 / 36
 """The second is for a head with nothing to do. Each tick costs every reader of `robot.state`."""
@@ -62,14 +64,18 @@ class Actuator(Service):
     ) -> None:
         """Without `saved_mode`, it starts in its settings' mode and remembers none."""
         self._settings, self.profile = settings.actuator, profile
-        self.needs = (TOPICS[self._settings.input],)
-        self.subscribes = (*self.needs, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
+        # Gestures and commands name faces by their ids on the detector's topic.
+        self._watched, self._imitated = TOPICS[settings.nod.input], TOPICS[self._settings.input]
+        self._people = {topic.name: People() for topic in (self._watched, self._imitated)}
+        self.needs = (self._imitated,)
+        poses = (TOPICS[name] for name in self._people)
+        self.subscribes = (*poses, GESTURE_NOD, ROBOT_COMMAND, HEARTBEAT)
         self._behaviour = Behaviour(self._settings, profile)
         self.link = link
         self._interlock = Interlock(link, self._behaviour, profile, StopLatch(self._settings))
         self._ego_motion = EgoMotion()
         self._field_of_view = FieldOfView(settings.camera)
-        self._inbox: list[Message] = []
+        self._inbox: list[Out] = []
         self._admission = Admission(self._settings, simulated=link.simulated)
         self._answers = Answers()
         self._saved_mode = saved_mode
@@ -79,19 +85,33 @@ class Actuator(Service):
         self._bus_alive_s = math.inf  # until the first heartbeat
 
     def resting(self) -> bool:
-        """Poses are asked for only while they are used, since the tracker works on demand."""
-        return not self._behaviour.uses_poses and self._centring is None
+        return not (self._imitates or self._behaviour.gazes)
+
+    def unsubscribed(self) -> Sequence[Topic[Any]]:
+        """The tracker works on demand, so poses for imitation alone are asked for only then."""
+        return () if self._imitates or self._imitated is self._watched else (self._imitated,)
+
+    @property
+    def _imitates(self) -> bool:
+        return self._behaviour.mode == "imitate" or self._centring is not None
+
+    @property
+    def _steering(self) -> Topic[Any]:
+        """The poses that move the head, unless it is resting."""
+        return self._imitated if self._centring or not self._behaviour.gazes else self._watched
 
     def handle(self, topic: Topic[Any], message: Any) -> Iterable[Out]:
-        self._inbox.append(message)
+        self._inbox.append((topic, message))
         return ()
 
     def tick(self, now: Now) -> Iterable[Out]:
         self._sync_saved_mode(now)
         self._interlock.sense(now)
         inbox, self._inbox = self._inbox, []
-        for message in inbox:
-            self._receive(message, now)
+        for people in self._people.values():
+            people.expire(now.steady_s)
+        for topic, message in inbox:
+            self._receive(topic, message, now)
         if self._centring and now.steady_s > self._centring.deadline_s:
             self._answers.add(
                 self._centring.command, now.steady_s, "No face is in view. Look at the camera."
@@ -101,7 +121,8 @@ class Actuator(Service):
         if self._behaviour.activity in ("nodding", "shaking"):
             self._gestured_stamp = now.stamp
         state = self._state(now)
-        self._imitate(self._ego_motion.push(state), now)
+        self._steer(self._ego_motion.push(state), now)
+        self.needs = (self._steering,)
         self.trouble = self._trouble(now)
         self.tick_s = IDLE_TICK_S if (state.mode, state.activity) == ("off", "resting") else TICK_S
         frames = self.link.frames(now) if ROBOT_FRAME.name in self.wanted else ()
@@ -122,16 +143,18 @@ class Actuator(Service):
             self._saved_mode.retry(now.steady_s)
         self._started = True
 
-    def _receive(self, message: Message, now: Now) -> None:
+    def _receive(self, topic: Topic[Any], message: Message, now: Now) -> None:
         if self._bus_alive_s < math.inf or isinstance(message, HEARTBEAT.model):
             self._bus_alive_s = now.steady_s
         try:
             if isinstance(message, RobotCommand):
                 self._execute(message, now)
-            elif isinstance(message, Gesture) and self._behaviour.mode == "nod-back":
+            elif isinstance(message, Gesture) and self._behaviour.nods_back:
                 self._nod_back(message, now)
-            elif isinstance(message, Poses) and not self.resting():
-                self._receive_poses(message, now)
+            elif isinstance(message, Poses):
+                self._people[topic.name].add(message, now.steady_s)
+                if topic.name == self._steering.name and not self.resting():
+                    self._receive_poses(message, now)
         except UserError as refusal:
             self._answers.add(message, now.steady_s, str(refusal))
 
@@ -139,15 +162,18 @@ class Actuator(Service):
         self._admission.check(nod, now, "A nod")
         began_stamp = nod.stamp - (nod.detected_s - nod.start_s)
         echo = self._ego_motion.camera_moves and began_stamp < self._gestured_stamp + ECHO_S
-        if not (echo or self._interlock.hold_reason):
+        addressed = self._people[self._watched.name].may_answer(nod.face_id)
+        if addressed and not (echo or self._interlock.hold_reason):
             self._behaviour.nod_back()
 
     def _receive_poses(self, poses: Poses, now: Now) -> None:
         if not self._admission.accepts_poses(poses, now):
             return
+        if self._behaviour.gazes and not all(map(has_position, poses.faces)):
+            raise UserError("The poses have no z_mm, so the robot cannot look at a face. Give one.")
         if self.profile.camera_in_head and poses.faces:
             self._field_of_view.estimate_aspect(poses.faces[0])
-        self._imitate(self._ego_motion.push(poses), now)
+        self._steer(self._ego_motion.push(poses), now)
 
     def _execute(self, command: RobotCommand, now: Now) -> None:
         behaviour, hold_reason = self._behaviour, self._interlock.hold_reason
@@ -170,24 +196,36 @@ class Actuator(Service):
             case "nod" | "shake":
                 behaviour.gesture(command)
             case "look":
+                self._check_in_view(command.face_id)
                 behaviour.look(command)
             case "home":
                 behaviour.go_home()
         self._answers.add(command, now.steady_s)
 
-    def _imitate(self, compensated: list[Poses], now: Now) -> None:
-        imitation = self._behaviour.imitation
+    def _check_in_view(self, face_id: int | None) -> None:
+        in_view = self._people[self._watched.name].in_view
+        if face_id is not None and face_id not in in_view:
+            others = f"Choose from {', '.join(map(str, in_view))}." if in_view else "Nobody is."
+            raise UserError(f"Face {face_id} is not in view. {others}")
+
+    def _steer(self, compensated: list[Poses], now: Now) -> None:
+        behaviour, people = self._behaviour, self._people[self._steering.name]
         view = self._field_of_view if self._ego_motion.camera_moves else None
         for poses in compensated:
-            face = imitation.update(poses, now, view)
+            if behaviour.gazes and not self._centring:
+                behaviour.gaze_at(poses, people.attended, now, on_desk=view is None)
+                continue
+            face = behaviour.imitation.update(poses, people.imitated, now, view)
             if face and self._centring:
-                imitation.centre(face, now.steady_s)
+                behaviour.imitation.centre(face, now.steady_s)
                 self._answers.add(self._centring.command, now.steady_s)
                 self._centring = None
 
     def _state(self, now: Now) -> RobotState:
         behaviour, feedback = self._behaviour, self._interlock.feedback
-        face = behaviour.imitation.person.face if behaviour.uses_poses else None
+        face_id = behaviour.face_id
+        if face_id is None and behaviour.mode == "nod-back":
+            face_id = self._people[self._watched.name].attended
         target = behaviour.motion.target
         return RobotState(
             stamp=feedback.stamp,
@@ -198,7 +236,7 @@ class Actuator(Service):
             connected=self._interlock.connected,
             stopped=self._interlock.stopped,
             activity=behaviour.activity,
-            face_id=face.face_id if face else None,
+            face_id=face_id,
             commanded_pan_deg=target.pan_deg,
             commanded_tilt_deg=target.tilt_deg,
             camera_in_head=self.profile.camera_in_head,

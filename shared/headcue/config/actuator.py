@@ -18,20 +18,31 @@ class ActuatorSettings(Section):
     camera_in_head: bool | None = None
     """Whether the camera that watches the person moves with the robot's head. By default, what
     the profile says."""
+    camera_ahead_mm: float = Field(default=0, ge=-10_000, le=10_000)
+    """For looking at faces through a camera on the desk: how far it is ahead of the robot's
+    head."""
+    camera_left_mm: float = Field(default=0, ge=-10_000, le=10_000)
+    """How far that camera is to the robot's left."""
+    camera_up_mm: float = Field(default=0, ge=-10_000, le=10_000)
+    """How far that camera is above the robot's head."""
+    camera_pan_deg: float = Field(default=0, ge=-180, le=180)
+    """Where that camera points, as a pan of the robot's: positive to its left."""
+    camera_tilt_deg: float = Field(default=0, ge=-90, le=90)
+    """The same for tilt: positive down."""
     input: PoseTopic = "pose.landmarks"
-    """The poses that the robot imitates."""
+    """The poses that the robot imitates. Following and nodding back use `nod.input`."""
     gain: float = Field(default=1, gt=0, le=5)
     """Degrees that the robot turns for each degree of the person's."""
     mirror: bool = False
     """When the person turns to their left, the robot turns to its right, like a mirror image."""
     dead_band_deg: float = Field(default=0.6, ge=0, le=20)
-    """A person who has come to rest must turn this far before the robot moves again."""
+    """A person who has come to rest must turn this far before the robot imitates again."""
     neutral_yaw_deg: float = Field(default=0, ge=-90, le=90)
     """The person's yaw that puts the robot at home, until `headcue robot centre`."""
     neutral_pitch_deg: float = Field(default=0, ge=-90, le=90)
     """The same for pitch."""
     hold_s: float = Field(default=1.5, ge=0, le=3600)
-    """How long the robot waits for a lost face before it eases home or turns to someone else."""
+    """How long the robot waits for a lost face before it eases home."""
     nod_deg: float | None = Field(default=None, ge=1, le=45)
     """The depth of the robot's nod. By default 10, or 6 with the camera in its head."""
     shake_deg: float | None = Field(default=None, ge=1, le=45)

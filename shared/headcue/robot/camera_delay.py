@@ -21,6 +21,10 @@ MEMORY = 0.995
 """The forgetting factor per frame in which the robot moves: about ten nods are remembered."""
 MOVING_DEG = 0.5
 MAX_FRAME_GAP_S = 0.25
+MAX_REPEAT_S = 0.1
+"""An unchanged bearing within this time is a repeated picture, and after it a still face."""
+SPEED_SMOOTHING_S = 0.35
+"""For the person's own speed. More is less noisy, and takes their steps for the camera's delay."""
 MAX_ERROR_DEG2 = 25.0
 """Bounds what one outlying pose can add."""
 FIXED_SHARE, FIXED_EVIDENCE_DEG2 = 0.25, 0.5
@@ -62,13 +66,15 @@ class CameraDelay:
     """The delay, from a face whose bearing in the image moves against the head's rotation.
 
     A person's own nod hardly shifts their bearing, so it does not bias this as it would a fit to
-    their pitch.
+    their pitch. Nor does their walking, although the head may follow it: each candidate has its own
+    estimate of their speed, and is charged only for what that does not predict.
     """
 
     def __init__(self) -> None:
         self._estimator = DelayEstimator(SHIFTS_S, 0.0, PRIOR_SIGMA_S, MEMORY)
         self.camera_moves = True
         self._fixed_error_deg2 = 0.0
+        self._speeds_deg_s = np.zeros((len(SHIFTS_S) + 1, 2))  # the last row: a fixed camera
         self._last: _Observation | None = None
 
     @property
@@ -78,22 +84,30 @@ class CameraDelay:
 
     def learn(self, history: JointHistory, stamp: float, face_id: int, bearing: Joints) -> None:
         """`stamp` already has the stated delay taken off."""
-        last, self._last = self._last, _Observation(stamp, face_id, bearing)
+        last = self._last
+        if last and last.bearing == bearing and 0 < stamp - last.stamp < MAX_REPEAT_S:
+            return
+        self._last = _Observation(stamp, face_id, bearing)
         if last is None or last.face_id != face_id or not 0 < stamp - last.stamp < MAX_FRAME_GAP_S:
+            self._speeds_deg_s[:] = 0
             return
-        if bearing == last.bearing:
-            return  # an engine that reports no position, or a repeated picture
         stamps, joints = history.since(last.stamp - SHIFTS_S[-1])
-        if len(stamps) < 2 or np.ptp(joints, axis=0).max() < MOVING_DEG:
+        moving = len(stamps) > 1 and np.ptp(joints, axis=0).max() >= MOVING_DEG
+        turns = np.zeros_like(self._speeds_deg_s)
+        if moving:
+            times = np.array([[last.stamp], [stamp]]) - SHIFTS_S
+            for axis, angles in enumerate(joints.T):
+                turns[:-1, axis] = np.diff(_extrapolated(times, stamps, angles), axis=0)[0]
+        step_s = stamp - last.stamp
+        innovations = turns + np.subtract(bearing, last.bearing) - self._speeds_deg_s * step_s
+        errors_deg2 = np.square(innovations).sum(axis=1)
+        if errors_deg2.min() > MAX_ERROR_DEG2:
             return
-        seen = np.subtract(bearing, last.bearing)
-        times = np.array([[last.stamp], [stamp]]) - SHIFTS_S
-        turns = [np.diff(_extrapolated(times, stamps, angles), axis=0)[0] for angles in joints.T]
-        errors_deg2 = np.square(np.transpose(turns) + seen).sum(axis=1)
-        if errors_deg2.min() > MAX_ERROR_DEG2 and seen @ seen > MAX_ERROR_DEG2:
+        self._speeds_deg_s += innovations / (step_s + SPEED_SMOOTHING_S)
+        if not moving:
             return
-        self._estimator.update(errors_deg2)
-        self._fixed_error_deg2 = MEMORY * self._fixed_error_deg2 + float(seen @ seen)
+        self._estimator.update(errors_deg2[:-1])
+        self._fixed_error_deg2 = MEMORY * self._fixed_error_deg2 + float(errors_deg2[-1])
         error_deg2 = float(self._estimator.costs[self._estimator.best])
         fixed = (
             error_deg2 > FIXED_EVIDENCE_DEG2 and self._fixed_error_deg2 < FIXED_SHARE * error_deg2

@@ -21,7 +21,7 @@ def test_a_nod_is_returned_promptly_and_ends_where_it_began():
     assert np.abs(path[:, 0]).max() < 0.1
 
 
-@pytest.mark.parametrize("mode", ["off", "imitate"])
+@pytest.mark.parametrize("mode", ["off", "imitate", "follow"])
 def test_other_modes_do_not_nod_back(mode):
     stage = Stage(robot := FakeRobot(), mode=mode)
     stage.person_nods()
@@ -137,15 +137,43 @@ def test_a_lost_face_is_waited_for_then_the_head_eases_home_and_eases_back():
     assert back[-1, 0] == pytest.approx(-40, abs=0.1)
 
 
-def test_the_robot_stays_with_its_person():
-    first, nearer = face(20, face_id=1), face(-30, face_id=2, x_mm=60, z_mm=400)
+def test_imitation_keeps_to_the_addressee():
+    first, other = face(20, face_id=1), face(-25, face_id=2, x_mm=300, z_mm=650)
     stage = Stage(mode="imitate")
     stage.run(2, [first])
-    assert stage.run(2, [nearer, first])[:, 0].min() > 19
-    assert stage.run(1, [nearer])[:, 0].min() > 19
-    assert stage.run(1, [nearer, first])[:, 0].min() > 19
-    assert stage.run(4, [nearer])[-1, 0] == pytest.approx(-30, abs=0.1)
+    assert stage.run(2, [other, first])[:, 0].min() > 19
+    assert stage.run(1, [other])[:, 0].min() > 19
+    assert stage.run(1, [other, first])[:, 0].min() > 19
+    assert stage.run(5, [other])[-1, 0] == pytest.approx(-25, abs=0.1)
     assert stage.states[-1].face_id == 2
+
+
+def test_a_nearer_bystander_who_looks_elsewhere_is_not_imitated():
+    people = [face(-70, face_id=2, x_mm=-200, z_mm=620), face(15)]
+    assert Stage(mode="imitate").run(3, people)[-1, 0] == pytest.approx(15, abs=0.1)
+
+
+def test_an_addressee_who_turns_far_away_is_still_imitated():
+    stage, behind = Stage(mode="imitate"), face(face_id=2, x_mm=400, z_mm=2000)
+    stage.run(1, [face(), behind])
+    assert stage.run(5, [face(60), behind])[-1, 0] == pytest.approx(60, abs=0.1)
+
+
+@pytest.mark.parametrize("mode", ["nod-back", "follow-nod-back"])
+@pytest.mark.parametrize(("face_id", "answered"), [(1, True), (2, False)])
+def test_only_the_addressees_nod_is_returned(mode, face_id, answered):
+    stage, people = Stage(mode=mode), [face(), face(face_id=2, x_mm=400, z_mm=1500)]
+    stage.run(1, people)
+    stage.person_nods(face_id=face_id)
+    assert (stage.run(1, people)[:, 1].max() > 5) == answered
+
+
+def test_anyones_nod_is_returned_once_the_poses_have_stopped():
+    stage = Stage(mode="nod-back")
+    stage.run(1, [face()])
+    stage.run(1.5)
+    stage.person_nods(face_id=2)
+    assert stage.run(1)[:, 1].max() > 5
 
 
 def test_the_same_person_under_a_new_id_is_followed_at_once():
@@ -163,10 +191,12 @@ def test_an_idle_head_reports_less_often_but_30_times_a_second():
     assert stage.actuator.tick_s < idle_s < 1 / 30
 
 
-def test_poses_are_asked_for_only_in_imitation():
-    stage = Stage(mode="nod-back", input="pose.tracker")
-    assert stage.actuator.resting()
-    stage.command("mode", mode="imitate")
-    assert stage.tick().mode == "imitate"
-    assert not stage.actuator.resting()
-    assert [topic.name for topic in stage.actuator.needs] == ["pose.tracker"]
+@pytest.mark.parametrize(
+    ("mode", "needed"),
+    [("nod-back", None), ("follow", "pose.landmarks"), ("imitate", "pose.tracker")],
+)
+def test_the_tracker_is_asked_for_poses_only_in_imitation(mode, needed):
+    actuator = Stage(mode=mode, input="pose.tracker").actuator
+    assert (None if actuator.resting() else actuator.needs[0].name) == needed
+    unsubscribed = [topic.name for topic in actuator.unsubscribed()]
+    assert unsubscribed == ([] if mode == "imitate" else ["pose.tracker"])

@@ -1,9 +1,12 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from headcue.actuator.control.motion import MAX_TICK_S
+from headcue.messages.robot import Mode
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import HEARTBEAT, ROBOT_COMMAND
 from headcue.messages.wire import MalformedMessageError, validate
@@ -18,7 +21,7 @@ EVENT = st.one_of(
     st.tuples(st.sampled_from(["nobody", "silence", "person nods"]), st.none()),
     st.tuples(st.sampled_from(["nod", "shake"]), st.fixed_dictionaries(GESTURE)),
     st.tuples(st.just("look"), st.fixed_dictionaries(LOOK | {"speed_deg_s": st.floats(1, 1000)})),
-    st.tuples(st.just("mode"), st.sampled_from([{"mode": m} for m in ("imitate", "nod-back")])),
+    st.tuples(st.just("mode"), st.sampled_from([{"mode": m} for m in get_args(Mode)])),
     st.tuples(st.sampled_from(["stop", "release", "home", "centre"]), st.just({})),
 )
 TICK_S = st.just(0.02) | st.floats(0.001, 0.3) | st.floats(0.3, 5)
@@ -137,6 +140,7 @@ def test_a_look_out_of_range_is_refused_whole():
         {"action": "look", "pan_deg": float("nan")},
         {"action": "look", "tilt_deg": float("inf")},
         {"action": "look"},
+        {"action": "look", "pan_deg": 5, "face_id": 1},
         {"action": "nod", "amplitude_deg": 90},
         {"action": "mode"},
         {"action": "dance"},
@@ -159,7 +163,7 @@ def test_gestures_do_not_pile_up():
 
 @pytest.mark.parametrize("origin", ["demo", "replay"])
 @pytest.mark.parametrize("allowed", ["demo", "replay"])
-@pytest.mark.parametrize("mode", ["nod-back", "imitate"])
+@pytest.mark.parametrize("mode", ["nod-back", "imitate", "follow"])
 def test_demo_and_replay_move_a_real_robot_only_when_asked_to(origin, allowed, mode):
     robot = FakeRobot(10, 10)
     stage = Stage(robot, mode=mode, **{f"let_{allowed}_move_real_robot": True})

@@ -1,6 +1,9 @@
+from typing import get_args
+
 import pytest
 
 from headcue.actuator.safety.saved_mode import SavedMode
+from headcue.messages.robot import Mode
 from support.robot import Stage, actuator_settings, face
 
 
@@ -16,7 +19,7 @@ def starts_in(**settings):
 
 
 @pytest.mark.parametrize("start", ["off", "nod-back", "imitate"])
-@pytest.mark.parametrize("mode", ["off", "nod-back", "imitate"])
+@pytest.mark.parametrize("mode", get_args(Mode))
 def test_a_commanded_mode_outlasts_crash_after_crash(start, mode):
     commanded(mode, mode=start)
     assert [starts_in(mode=start), starts_in(mode=start)] == [mode, mode]

@@ -8,6 +8,7 @@ from headcue.arrays import Array
 from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
 from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotState
+from headcue.motion.rotation import has_position
 from headcue.robot.camera_delay import CameraDelay
 from headcue.robot.joints import JointHistory, Joints
 
@@ -17,16 +18,20 @@ the actuator dies."""
 MAX_WAITING = 64
 
 
-def bearing(face: Face) -> Joints:
-    """The pan and tilt that would point a camera straight at the face."""
-    pan, level_mm = math.atan2(-face.x_mm, face.z_mm), math.hypot(face.x_mm, face.z_mm)
-    return Joints(math.degrees(pan), math.degrees(math.atan2(face.y_mm, level_mm)))
+def position_mm(face: Face) -> tuple[float, float, float]:
+    return face.x_mm, face.y_mm, face.z_mm
+
+
+def bearing(x_mm: float, y_mm: float, z_mm: float) -> Joints:
+    """The pan and tilt that would point a camera straight at this point."""
+    pan, level_mm = math.atan2(-x_mm, z_mm), math.hypot(x_mm, z_mm)
+    return Joints(math.degrees(pan), math.degrees(math.atan2(y_mm, level_mm)))
 
 
 def turned(face: Face, rotation: Array) -> Face:
     """The face's angles and position in other axes. Its pixels stay those of the picture."""
     angles = head_angles(rotation @ head_rotation(face.yaw_deg, face.pitch_deg, face.roll_deg))
-    position = (rotation @ (face.x_mm, face.y_mm, face.z_mm)).tolist()
+    position = (rotation @ position_mm(face)).tolist()
     names = ("yaw_deg", "pitch_deg", "roll_deg", "x_mm", "y_mm", "z_mm")
     return face.model_copy(update=dict(zip(names, (*angles, *position), strict=True)))
 
@@ -87,7 +92,7 @@ class EgoMotion:
         stamp, newest = poses.stamp - self._delay_s, self._history.newest_stamp
         if newest is None or self._history.at(stamp) is None:
             return None
-        if poses.faces:
-            face = min(poses.faces, key=lambda face: face.face_id)
-            self._delay.learn(self._history, stamp, face.face_id, bearing(face))
+        if placed := list(filter(has_position, poses.faces)):
+            face = min(placed, key=lambda face: face.face_id)
+            self._delay.learn(self._history, stamp, face.face_id, bearing(*position_mm(face)))
         return self._history.at(min(stamp - self._delay.shift_s, newest))

@@ -2,7 +2,7 @@
 
 import math
 
-from headcue.actuator.control.ego_motion import bearing
+from headcue.actuator.control.ego_motion import bearing, position_mm
 from headcue.config.camera import CameraSettings
 from headcue.messages.pose import Face
 from headcue.robot.joints import Joints
@@ -31,11 +31,11 @@ class FieldOfView:
 
     def constrain(self, face: Face, goal: Joints) -> Joints:
         """The nearest angles to `goal` that show all of a face given in the robot's axes."""
-        distance_mm = math.hypot(face.x_mm, face.y_mm, face.z_mm)
+        distance_mm = math.hypot(*position_mm(face))
         halves = (self._half_width, self._half_height)
         kept = []
         for goal_deg, bearing_deg, half, size in zip(
-            goal, bearing(face), halves, HALF_FACE_MM, strict=True
+            goal, bearing(*position_mm(face)), halves, HALF_FACE_MM, strict=True
         ):
             spare = math.degrees(math.atan(half) - math.atan2(size, distance_mm)) - MARGIN_DEG
             kept.append(

@@ -87,16 +87,21 @@ def shake(
 def look(
     pan: Annotated[float | None, typer.Option(metavar="DEG", help="Positive to its left.")] = None,
     tilt: Annotated[float | None, typer.Option(metavar="DEG", help="Positive down.")] = None,
+    face: Annotated[
+        int | None, typer.Option(metavar="ID", help="Stay on this face, in place of angles.")
+    ] = None,
     hold: Annotated[float | None, typer.Option(metavar="S", help="Turn back after this.")] = None,
     speed: Annotated[float | None, typer.Option(metavar="DEG/S", help="By default, 60.")] = None,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
-    """Turn to these angles, and stay until `home`, another look or a change of mode."""
-    if pan is None and tilt is None:
-        raise UserError("There is nowhere to look. Give --pan, --tilt or both.")
-    settings = settings_from(config, sets)
-    _command(settings, action="look", pan_deg=pan, tilt_deg=tilt, hold_s=hold, speed_deg_s=speed)
+    """Turn to angles or a face, and stay until `home`, another look or a change of mode."""
+    if (pan is None and tilt is None) == (face is None):
+        raise UserError("A look needs one goal. Give --pan, --tilt or both, or else --face.")
+    goal = {"pan_deg": pan, "tilt_deg": tilt, "face_id": face}
+    _command(
+        settings_from(config, sets), None, action="look", hold_s=hold, speed_deg_s=speed, **goal
+    )
 
 
 @robot.command()
