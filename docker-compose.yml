@@ -1,4 +1,4 @@
-# `docker compose up` runs the synthetic person. For a camera, copy deploy/example.env to .env.
+# `docker compose up` uses this machine's camera. `SOURCE=demo` runs the synthetic person.
 # docs/deploying.md explains the settings, and the overrides in deploy/.
 name: headcue
 
@@ -25,7 +25,7 @@ x-service: &service
   depends_on: [broker]
   environment: *environment
   volumes: [*settings]
-  tmpfs: ["/tmp:size=64m,mode=1777"]
+  tmpfs: [&tmp "/tmp:size=64m,mode=1777"]
   # While the broker restarts its name is unknown, and a slow look-up would hold up reconnecting.
   dns_opt: ["timeout:1", "attempts:1"]
   # The service touches the file while it has a broker, no trouble, and the input that it needs.
@@ -62,8 +62,14 @@ services:
     command: serve grabber --health-file /tmp/flowing --watchdog 120
     environment:
       <<: *environment
-      HEADCUE_CAMERA__SOURCE: ${SOURCE:-${CAMERA:-demo}}
-    devices: ["${CAMERA:-/dev/null}"]
+      HEADCUE_CAMERA__SOURCE: ${SOURCE:-${CAMERA:-auto}}
+      HEADCUE_CAMERA__WAIT: "true"
+    # Under `devices:`, a camera would have to be there at the start, and never be unplugged. So
+    # the container sees the host's device nodes, and may open those of video, major number 81.
+    volumes: [*settings, "/dev:/dev:ro"]
+    device_cgroup_rules: ["c 81:* rw"]
+    # The host's shared memory and terminals are under /dev too. These hide them.
+    tmpfs: [*tmp, "/dev/shm:size=1m", "/dev/pts:ro"]
     group_add: ["${VIDEO_GROUP:-video}"]
     mem_limit: 768m
 

@@ -5,7 +5,9 @@ import os
 import platform
 import shutil
 import signal
+import stat
 import subprocess
+import tempfile
 import time
 
 import docker
@@ -15,10 +17,11 @@ import pytest
 from headcue.bus.keys import KeyFolder
 from headcue.client import Client
 from headcue.config.bus import BusSettings
+from headcue.grabber.devices import list_cameras
 from headcue.supervisor.catalogue import service_names
 from support.films import acted_pictures, write_video
 from support.link import reaches_out
-from support.needs import ROOT
+from support.needs import ROOT, need
 from support.stack import PATIENCE_S, first, wait_until
 
 pytestmark = pytest.mark.timeout(1200)
@@ -54,6 +57,7 @@ class Checkout:
 
     def configure(self, *overrides, **variables):
         files = ":".join(["docker-compose.yml", *(f"deploy/{name}.yml" for name in overrides)])
+        variables.setdefault("SOURCE", "demo")
         variables |= {"COMPOSE_FILE": files, "COMPOSE_PROJECT_NAME": PROJECT, "IMAGE": IMAGE}
         variables["BASE_IMAGE"] = "local-python-base"
         (self.folder / ".env").write_text("".join(f"{k}={v}\n" for k, v in variables.items()))
@@ -116,7 +120,7 @@ def hear(topics, wanted=lambda event: True, **bus):
         return first(client, wanted).message
 
 
-def test_with_no_camera_and_no_network_a_nod_is_heard_from_outside(up):
+def test_with_no_network_the_demos_nod_is_heard_from_outside(up):
     assert hear("gesture.nod").origin == "demo"
     assert httpx.get("http://127.0.0.1:8765/", trust_env=False, timeout=PATIENCE_S).is_success
     wait_until(
@@ -254,13 +258,37 @@ def test_a_video_stands_in_for_the_camera(up):
     hear("gesture.nod", lambda event: event.message.origin == "live")
 
 
+def test_by_default_it_waits_for_a_camera_and_plays_the_demo_only_on_request(up):
+    need(not list_cameras(), "a machine with no camera")
+    up.configure(SOURCE="")
+    up.compose("up", "--detach", "--no-deps", "grabber")
+    assert "No camera" in hear("grabber.state", lambda e: e.message.active == "none").fault
+    wait_until(lambda: "No camera is found" in up.compose("logs", "grabber"))
+    reply = httpx.post("http://127.0.0.1:8765/camera/demo", trust_env=False, timeout=PATIENCE_S)
+    assert reply.json()["active"] == "demo"
+    assert hear("pose.landmarks", lambda event: event.message.faces).origin == "demo"
+    assert up.containers()["grabber"].attrs["RestartCount"] == 0
+
+
+def test_the_grabber_may_open_video_devices_that_appear_later_and_no_others(up):
+    grabber = up.containers()["grabber"]
+    with (
+        tempfile.TemporaryDirectory(dir="/dev") as folder,
+        tempfile.NamedTemporaryFile(dir="/dev/shm"),
+    ):
+        os.chmod(folder, 0o755)  # noqa: PTH101
+        # No driver has these numbers. 60 is reserved for experiments.
+        for major, outcome in ((81, b"No such device"), (60, b"not permitted")):
+            os.mknod(f"{folder}/{major}", stat.S_IFCHR | 0o444, os.makedev(major, 255))
+            assert outcome in grabber.exec_run(f"cat {folder}/{major}").output
+        assert grabber.exec_run("find /dev/shm /dev/pts -mindepth 1").output == b""
+
+
 @pytest.mark.parametrize("overrides", [(), ("camera",)])
-def test_the_example_env_hands_the_grabber_its_camera(built, overrides):
-    # There is no camera here, so the device is one that OpenCV will refuse.
-    assert "\nCAMERA=/dev/video0\n" in (ROOT / "deploy/example.env").read_text()
-    built.configure(*overrides, CAMERA="/dev/zero")
-    built.compose("up", "--detach", "--no-deps", "grabber")
-    wait_until(lambda: "Cannot open camera /dev/zero" in built.compose("logs", "grabber"))
+def test_a_named_camera_that_is_missing_is_waited_for(built, overrides):
+    built.configure(*overrides, SOURCE="", CAMERA="/dev/video63")
+    built.compose("up", "--detach", "grabber")
+    hear("grabber.state", lambda event: "camera /dev/video63" in (event.message.fault or ""))
 
 
 @pytest.mark.parametrize(
@@ -278,3 +306,11 @@ def test_each_robots_override_selects_its_robot(built, overrides):
         return
     built.compose("up", "--detach", "actuator")
     assert not hear("robot.state", lambda e: overrides[0] in e.message.profile.lower()).connected
+
+
+def test_the_ros_override_puts_the_grabber_and_a_private_gateway_on_the_hosts_network(built):
+    built.configure("ros2")
+    services = json.loads(built.compose("config", "--format", "json"))["services"]
+    assert services["grabber"]["network_mode"] == services["gateway"]["network_mode"] == "host"
+    assert services["gateway"]["environment"]["HEADCUE_GATEWAY__BIND"] == "127.0.0.1"
+    assert "ros2" in services["broker"]["build"]["args"]["EXTRAS"]

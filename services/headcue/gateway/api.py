@@ -16,6 +16,7 @@ from pydantic import AfterValidator
 
 from headcue.client import Answer
 from headcue.gateway import queries, streams
+from headcue.gateway.camera_routes import add_camera_routes
 from headcue.gateway.command_routes import add_command_routes
 from headcue.gateway.commands import Commands, explain
 from headcue.gateway.guard import STATIC
@@ -37,6 +38,7 @@ DESCRIPTION = """Nods, shakes and head pose for dialogue systems.
 
 `/ws` is a WebSocket that takes the parameters of `/events`, sends the same JSON with `event_id`
 added, and takes commands such as `{"topic": "robot.command", "action": "nod", "id": 1}`.
+`/camera` is a WebSocket that takes a page's camera: see docs/cameras.md.
 If the gateway has a token, send `Authorization: Bearer TOKEN` or add `token=TOKEN` to the query.
 """
 
@@ -82,6 +84,7 @@ def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
     _add_streams(app, hub, commands, pictures)
     _add_queries(app, hub)
     add_command_routes(app, commands)
+    add_camera_routes(app, hub)
 
     app.add_route("/", lambda _: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
     app.mount(STATIC.rstrip("/"), StaticFiles(directory=DASHBOARD))

@@ -15,6 +15,8 @@ from headcue.errors import UserError
 from headcue.gateway.messages import RefusedError
 
 MAX_BODY_BYTES = 16384
+MAX_FRAME_BYTES = 2**19
+"""On `/camera` alone, a message may be this large."""
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 STATIC = "/static/"
 """The dashboard's code is no secret, and a page cannot give a token for its scripts."""

@@ -13,7 +13,7 @@ from headcue.client import AsyncClient
 from headcue.config.gateway import GatewaySettings
 from headcue.config.settings import Settings
 from headcue.errors import UserError
-from headcue.gateway.guard import MAX_BODY_BYTES, Guard, check_exposure
+from headcue.gateway.guard import MAX_FRAME_BYTES, Guard, check_exposure
 from headcue.gateway.hub import Hub
 from headcue.gateway.psi import PsiPublisher
 from headcue.messages.status import LastHeard
@@ -112,6 +112,6 @@ def _config(app: ASGIApp, settings: GatewaySettings) -> uvicorn.Config:
         proxy_headers=False,
         server_header=False,
         limit_concurrency=settings.max_clients + SPARE_CONNECTIONS,
-        ws_max_size=MAX_BODY_BYTES,
+        ws_max_size=MAX_FRAME_BYTES,
         ws_per_message_deflate=False,
     )

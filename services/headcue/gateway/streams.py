@@ -7,10 +7,12 @@ from collections.abc import AsyncIterator, Coroutine
 from typing import Any
 
 from starlette.responses import StreamingResponse
+from starlette.status import WS_1009_MESSAGE_TOO_BIG
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from headcue.gateway.commands import TARGETS, Commands
+from headcue.gateway.guard import MAX_BODY_BYTES
 from headcue.gateway.hub import Hub
 from headcue.gateway.journal import Item, Journal, Listener
 from headcue.gateway.messages import REPLY, RefusedError
@@ -68,11 +70,11 @@ async def converse(socket: WebSocket, listener: Listener, commands: Commands) ->
         async with asyncio.TaskGroup() as executing:  # a long save must not hold up a stop
             while True:
                 await slots.acquire()
-                executing.create_task(execute(await _next_message(socket)))
+                executing.create_task(execute(await next_message(socket)))
                 await asyncio.sleep(0)  # lets it begin, so that a stop outlasts a hang-up
 
     slots = asyncio.Semaphore(MAX_UNANSWERED)
-    await _while_open(socket, send_events(), receive_commands())
+    await while_open(socket, send_events(), receive_commands())
 
 
 async def _outcome(text: str | bytes, commands: Commands) -> dict[str, Any]:
@@ -107,21 +109,25 @@ async def show(socket: WebSocket, channel: Channel) -> None:
 
     async def hear() -> None:
         while True:
-            await _next_message(socket)
+            await next_message(socket)
             asked.set()
 
     asked = asyncio.Event()
-    await _while_open(socket, tell(), hear())
+    await while_open(socket, tell(), hear())
 
 
-async def _next_message(socket: WebSocket) -> str | bytes:
+async def next_message(socket: WebSocket, max_bytes: int = MAX_BODY_BYTES) -> str | bytes:
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
-    return message.get("text") or message.get("bytes") or ""
+    data: str | bytes = message.get("text") or message.get("bytes") or ""
+    if len(data) > max_bytes:
+        await socket.close(WS_1009_MESSAGE_TOO_BIG, f"A message may have {max_bytes} bytes.")
+        raise WebSocketDisconnect
+    return data
 
 
-async def _while_open(socket: WebSocket, *jobs: Coroutine[None, None, None]) -> None:
+async def while_open(socket: WebSocket, *jobs: Coroutine[None, None, None]) -> None:
     await socket.accept()
     try:
         async with asyncio.TaskGroup() as tasks:

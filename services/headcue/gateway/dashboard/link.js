@@ -3,7 +3,7 @@
 const RETRY_MS = 500;
 const token = new URLSearchParams(location.search).get("token");
 
-function address(path, query = {}) {
+export function address(path, query = {}) {
   const url = new URL(path, location.href);
   for (const [name, value] of Object.entries({ ...query, token })) {
     if (value) url.searchParams.set(name, value);

@@ -7,9 +7,11 @@ import { keepOpen, request } from "./link.js";
 import * as panels from "./panels.js";
 import { Plot } from "./plot.js";
 import { showPictures } from "./screen.js";
+import { showSources } from "./sources.js";
 
 const { $, write } = panels;
-const TOPICS = "gesture,face,poses,detector.scores,robot.state,panorama.state,gateway.health";
+const TOPICS =
+  "gesture,face,poses,detector.scores,grabber.state,robot.state,panorama.state,gateway.health";
 const DRAW_MS = 40;
 const SILENT_MS = 1500;
 const ORIGINS = { demo: "synthetic person", replay: "replay", live: "live" };
@@ -80,6 +82,7 @@ function draw() {
   const whom = faces?.length > 1 ? ` of ${faces.length} in view` : "";
   const nobody = faces ? "nobody visible" : "no poses arrive";
   write("#motion-note", faces?.length ? `face ${history.faceId}${whom}` : nobody);
+  showSources(current("grabber.state"));
   panels.showRobot(current("robot.state"));
   panels.showPanorama(current("panorama.state"));
   plot.draw();
