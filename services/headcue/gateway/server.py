@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from headcue.client import AsyncClient
 from headcue.config.gateway import GatewaySettings
 from headcue.config.settings import Settings
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 from headcue.gateway.guard import MAX_FRAME_BYTES, Guard, check_exposure
 from headcue.gateway.hub import Hub
 from headcue.gateway.psi import PsiPublisher
@@ -35,6 +35,12 @@ class Server(threading.Thread):
         self._settings = settings
         self._socket = listen(settings.gateway)
         self._psi = PsiPublisher(settings.gateway) if settings.gateway.psi_port else None
+        self._ros = None
+        if topic := settings.gateway.ros_topic:
+            with needs_extra("ros2", "gateway.ros_topic"):
+                from headcue.gateway.ros2 import RosPublisher
+
+            self._ros = RosPublisher(topic, settings.gateway.ros_peer)
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._hub: Hub | None = None
@@ -63,6 +69,8 @@ class Server(threading.Thread):
             hub = self._hub = Hub(settings, tasks)
             if self._psi:
                 tasks.create_task(self._psi.run(hub))
+            if self._ros:
+                tasks.create_task(self._ros.run(hub))
             for url in settings.gateway.webhooks:
                 from headcue.gateway.webhooks import post_events
 

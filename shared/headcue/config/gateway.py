@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, HttpUrl, IPvAnyAddress
 from pydantic_settings import NoDecode
 
 from headcue.config.bus import Port
-from headcue.config.section import PoseTopic, Section
+from headcue.config.section import ROS_TOPIC, PoseTopic, Section
 
 
 def _split(value: object) -> object:
@@ -44,6 +44,11 @@ class GatewaySettings(Section):
     """Each gesture and face event is posted to these URLs."""
     psi_port: Port | None = None
     """If set, events and poses are published on this port in the format of Microsoft's psi."""
+    ros_topic: str | None = Field(default=None, pattern=ROS_TOPIC)
+    """If set, gestures, answers and the addressee are published on this ROS 2 topic, such as
+    `/headcue/events`."""
+    ros_peer: str | None = None
+    """The address of its subscribers' machine, on a network with no multicast."""
 
     @property
     def url(self) -> str:

@@ -59,7 +59,7 @@ def _delays_ms(bus: BusSettings, captured: Callable[[Poses], float]) -> Array:
         while (left_s := start_s + SECONDS - time.monotonic()) > 0:
             if (event := client.receive(left_s)) and left_s < SECONDS:
                 delays_s.append(time.time() - captured(event.message))
-    return 1000 * np.array(delays_s)
+    return np.array([1000 * delay_s for delay_s in delays_s])
 
 
 def _figure(name: str, delays_ms: Array) -> Figure:
