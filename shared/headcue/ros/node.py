@@ -21,9 +21,9 @@ _PREFIX = "rt"
 """What ROS puts before a topic's name in DDS."""
 # Without this, nothing reaches a robot that runs Fast DDS.
 _FAST_DDS = "<Compatibility><IgnoreTypeInformation>1.15</IgnoreTypeInformation></Compatibility>"
-_ONE_PEER = (
-    "<General><AllowMulticast>false</AllowMulticast></General><Discovery>"
-    "<ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>119"
+_NO_MULTICAST = "<General><AllowMulticast>false</AllowMulticast></General>"
+_PEER = (
+    "<Discovery><ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>119"
     "</MaxAutoParticipantIndex><Peers><Peer address={}/></Peers></Discovery>"
 )
 
@@ -52,8 +52,8 @@ class Node:
     """A process can have one for each domain. DDS finds the other nodes again by itself."""
 
     def __init__(self, domain_id: int, peer: str | None = None):
-        """With a `peer`, only that host is looked for, and with no multicast."""
-        peers = _ONE_PEER.format(quoteattr(peer)) if peer else ""
+        """It looks for nodes by multicast and on this machine, or else only at `peer`."""
+        peers = (_NO_MULTICAST if peer else "") + _PEER.format(quoteattr(peer or "127.0.0.1"))
         ours = f"<CycloneDDS><Domain>{_FAST_DDS}{peers}</Domain></CycloneDDS>"
         config = ",".join(filter(None, (ours, os.environ.get("CYCLONEDDS_URI"))))
         try:

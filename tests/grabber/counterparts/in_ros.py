@@ -23,7 +23,7 @@ def driver():
 
 
 def grab(topic):
-    return stack.serve("grabber", f"--source=ros2:{topic}", "--set=camera.ros_peer=127.0.0.1")
+    return stack.serve("grabber", f"--source=ros2:{topic}")
 
 
 def expect_trouble(words):
