@@ -17,6 +17,7 @@ from headcue.face.networks.detector import Box
 from headcue.face.networks.fetch import fetch_networks
 from headcue.face.networks.rotated_search import OTHER_TURNS, RotatedSearch
 from headcue.face.networks.stills import LIKELY_SCORE
+from headcue.face.resize import Resize
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.tracker.initializer import MINIMAL, QUICK, THOROUGH, Budget, Initializer, MeshFit
@@ -50,27 +51,31 @@ class TrackerEngine(Engine):
         self._searches = itertools.cycle([*self._upright_searches, self._rotated.next_rotation])
         self._identities, self._face_id = Identities(), 0
         self._track: AppearanceTrack | None = None
-        self._camera: Camera | None = None
         self._last_box: Box | None = None
         self._searched_s = self._lost_s = -math.inf
         self._pause_s, self._false_detections = SEARCH_S, 0
         self._reported: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
-    def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
+    def _follow(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
         self._reported = {}
         if track := self._track:
             box, elapsed_s = track.box, time_s - track.time_s
-            continuous = camera == self._camera and 0 <= elapsed_s <= MAX_GAP_S
+            continuous = 0 <= elapsed_s <= MAX_GAP_S
             if not (continuous and track.follow(image, max(time_s, track.time_s + 1e-4))):
                 self._identities.release(self._face_id, box, min(track.time_s, time_s))
                 self._track, self._last_box = None, box
                 self._rotated.note_upright(box)
                 self._lost_s, self._searched_s = time_s, -math.inf
-        self._camera = camera
         if not (track := self._track or self._search(image, time_s, camera)):
             return []
         self._track, fit = track, MeshFit(track.pose, track.shape, track.confidence)
         return [self._face(self._face_id, fit, track.actions, camera)]
+
+    def _resize(self, image: Array, resize: Resize) -> None:
+        self._identities.resize(resize)
+        self._last_box, self._searched_s = self._last_box and resize.box(self._last_box), -math.inf
+        if self._track:
+            self._track.resize(image, resize)
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         self._reported = {}

@@ -23,6 +23,7 @@ from headcue.face.alignment.solver import (
 )
 from headcue.face.fit import HeadPose
 from headcue.face.networks.detector import Box
+from headcue.face.resize import Resize
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.tracker.appearance import BIAS, GAIN, Appearance
@@ -105,11 +106,7 @@ class AppearanceTrack:
         self._refined_s, self._turned_deg, self._refinements, self._failures = time_s, 0.0, 0, 0
         self._confident_s = time_s
         self._pending = PendingCorrection(MAX_PENDING_DEG)
-        pyramid = self._pyramid(image, self._now)
-        self._models = [
-            Appearance(surface, patches.normals[n], pyramid[n], self._now[_RIGID if n else ...])
-            for n, surface in enumerate(patches.shaped(self.shape))
-        ]
+        self._models = self._new_models(image)
 
     @property
     def pose(self) -> HeadPose:
@@ -162,6 +159,19 @@ class AppearanceTrack:
             return False
         self.time_s = time_s
         return True
+
+    def resize(self, image: Array, resize: Resize) -> None:
+        """Learn the appearance anew from `image`, which is the last frame at another size."""
+        self._camera, self._step, self._before = resize.after, 0, self._now
+        self._now[POSITION], self._now[GAIN:] = resize.position(self._now[POSITION]), (1, 0)
+        self._models = self._new_models(image)
+
+    def _new_models(self, image: Array) -> list[Appearance]:
+        pyramid, normals = self._pyramid(image, self._now), self._patches.normals
+        return [
+            Appearance(surface, normals[n], pyramid[n], self._now[_RIGID if n else ...])
+            for n, surface in enumerate(self._patches.shaped(self.shape))
+        ]
 
     def _correct_drift(
         self, pyramid: Pyramid, sampled: list[Array], time_s: float, cost: float

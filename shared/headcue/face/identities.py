@@ -4,6 +4,7 @@ import itertools
 import math
 
 from headcue.face.networks.detector import Box
+from headcue.face.resize import Resize
 
 REMEMBER_S = 2.0
 """Longer bridges longer losses, and more often gives a newcomer the id of someone who left."""
@@ -20,6 +21,9 @@ class Identities:
     def release(self, face_id: int, box: Box, time_s: float) -> None:
         """The face was last seen there and then."""
         self._lost[face_id] = (time_s, box)
+
+    def resize(self, resize: Resize) -> None:
+        self._lost = {i: (lost_s, resize.box(box)) for i, (lost_s, box) in self._lost.items()}
 
     def claim(self, box: Box, time_s: float) -> int:
         """The id of the face that was lately lost nearest to there, or else a new one."""

@@ -55,6 +55,14 @@ def _draw_lines(image: Array, lines_px: Array, colour: tuple[int, int, int], wid
     cv2.polylines(image, list(fixed), True, colour, width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
+def _letterboxed(image: Array, width: int, height: int) -> Array:
+    """Pad to this aspect ratio, because the encoder stretches each frame to the first's size."""
+    rows, columns = image.shape[:2]
+    scale = max(columns / width, rows / height)
+    across, down = int(scale * width - columns) // 2, int(scale * height - rows) // 2
+    return np.pad(image, ((down, down), (across, across), (0, 0))) if across or down else image
+
+
 def _is_overlay(path: Path) -> bool:
     with open_video(path) as container:
         return COMMENT in (container.metadata.get("comment"), container.metadata.get("COMMENT"))
@@ -82,7 +90,9 @@ def with_overlay(
         for posed in pictures:
             if pts < 0:  # the encoder needs even sides
                 codec.width, codec.height = (n + n % 2 for n in posed.image.shape[1::-1])
-            frame = av.VideoFrame.from_ndarray(draw_overlay(posed, engine), "bgr24")
+            frame = av.VideoFrame.from_ndarray(
+                _letterboxed(draw_overlay(posed, engine), codec.width, codec.height), "bgr24"
+            )
             pts = max(pts + 1, round(posed.poses.time_s / _TICK))
             frame.pts, frame.time_base = pts, _TICK
             container.mux(stream.encode(frame))

@@ -9,6 +9,7 @@ from headcue.config.pose import PoseSettings
 from headcue.face.engine import Engine, to_face
 from headcue.face.identities import Identities
 from headcue.face.networks.detector import Box
+from headcue.face.resize import Resize
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.pose.dlib_engine.features import NormalisedLandmarks
@@ -34,7 +35,7 @@ class DlibEngine(Engine):
         self._camera: Camera | None = None
         self._time_s = 0.0
 
-    def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
+    def _follow(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
         if self._camera is None:
             self._seen = {}  # a photo's faces have no ids to carry on
@@ -60,6 +61,10 @@ class DlibEngine(Engine):
             for box in self._search(grey, SEARCH_SIDE_PX):
                 self._start_track(grey, box)
         return self._faces(camera)
+
+    def _resize(self, image: Array, resize: Resize) -> None:
+        self._identities.resize(resize)
+        self._seen = {i: seen._replace(box=resize.box(seen.box)) for i, seen in self._seen.items()}
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)

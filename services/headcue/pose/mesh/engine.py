@@ -8,6 +8,7 @@ from headcue.face.identities import Identities
 from headcue.face.networks.detector import Box
 from headcue.face.networks.fetch import fetch_networks
 from headcue.face.networks.stills import MIN_PRESENCE, PhotoFinder
+from headcue.face.resize import Resize
 from headcue.geometry.camera import Camera
 from headcue.messages.pose import Face
 from headcue.pose.mesh.schedule import REFRESH_S
@@ -26,7 +27,7 @@ class MeshEngine(Engine):
         self._camera: Camera | None = None
         self._time_s = 0.0
 
-    def process(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
+    def _follow(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
         if camera != self._camera or not 0 <= time_s - self._time_s <= REFRESH_S:
             self._start_over(time_s)
         self._camera, self._time_s = camera, time_s
@@ -41,6 +42,19 @@ class MeshEngine(Engine):
             for box in self._search.search(image, time_s, tracked)[: 2 * self._max_faces]:
                 self._start_track(image, camera, box)
         return self._faces(camera)
+
+    def _resize(self, image: Array, resize: Resize) -> None:
+        if self._camera is None:
+            return  # the tracks are a photo's
+        self._camera = resize.after
+        self._identities.resize(resize)
+        self._search.reset()
+        for face_id, track in list(self._tracks.items()):
+            if track.measured:
+                track.resize(image, resize)
+            else:
+                self._identities.release(face_id, resize.box(track.box), self._time_s)
+                del self._tracks[face_id]
 
     def process_still(self, image: Array, camera: Camera) -> list[Face]:
         network = self._finder.network

@@ -6,12 +6,13 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.face.alignment.pyramid import Pyramid
-from headcue.face.alignment.solver import POSE, Z_MM, extrapolate, to_parameters, to_pose
+from headcue.face.alignment.solver import POSE, POSITION, Z_MM, extrapolate, to_parameters, to_pose
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose, fit_pose
 from headcue.face.networks.detector import Box
 from headcue.face.networks.landmarks import LandmarkNetwork, LandmarkResult, box_around
 from headcue.face.networks.stills import MIN_PRESENCE
+from headcue.face.resize import Resize
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
 from headcue.pose.mesh.aligner import AlignmentResult, FrameAligner, pyramid_at, shrink_factor
@@ -108,6 +109,14 @@ class MeshTrack:
         turned_deg = angle_between_deg(was.rotation, pose.rotation)
         self.pose = self._filter.published(to_pose(self._result.parameters), turned_deg, elapsed_s)
         return True
+
+    def resize(self, image: Array, resize: Resize) -> None:
+        """Make `image`, the last frame at another size, the key frame. The rotation is kept."""
+        self._camera, (parameters, occlusion) = resize.after, self._result
+        pose = HeadPose(to_pose(parameters).rotation, resize.position(parameters[POSITION]))
+        clear = occlusion.clear if occlusion.occluded else None
+        self._set_key(image, None, pose, self._aligner.key.landmarks_mm, clear)
+        self._before = self._result.parameters
 
     def _infer(self, image: Array, box: Box) -> LandmarkResult:
         mirror = average_face().mirror if self._mirror_next else None
