@@ -101,7 +101,9 @@ def test_a_command_that_was_given_long_ago_has_expired(site, http):
 
 
 def test_a_stop_given_while_the_actuator_is_down_acts_when_it_is_back(own_site):
-    assert own_site.start().http.post("/robot/stop").status_code == 503
+    response = own_site.start().http.post("/robot/stop")
+    assert response.status_code == 503
+    assert "may still move" in response.json()["detail"]
     own_site.stack.serve("actuator", wait=False)
     assert first(own_site.stack.client("robot.state"), lambda event: event.message.stopped)
 

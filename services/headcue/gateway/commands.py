@@ -27,6 +27,7 @@ from headcue.messages.robot import COMMAND_LIFE_S, RobotCommand
 MAX_PENDING = 64
 REPEAT_S = 0.3
 """Between repeats of an unconfirmed stop."""
+UNCONFIRMED_STOP = "The stop is NOT confirmed, and the robot may still move. Use its own stop."
 STATUS_OF: dict[type[UserError], int] = {
     CommandRefusedError: 409,
     NotSentError: 503,
@@ -117,7 +118,7 @@ class Commands:
             raise _refusal(error) from None
         except (NotSentError, UnconfirmedError) as error:
             self._repeat_stop()
-            raise _refusal(error) from None
+            raise RefusedError(STATUS_OF[type(error)], f"{UNCONFIRMED_STOP} {error}") from None
         except asyncio.CancelledError:
             self._repeat_stop()
             raise
