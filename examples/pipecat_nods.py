@@ -1,45 +1,44 @@
-"""Tells a Pipecat agent of the user's nods and shakes, without making it speak.
+"""Tells a Pipecat agent when the user answers with their head, from the call's own video.
 
-Put it before the user's context aggregator:
+Turn on the transport's `video_in_enabled`, and put this before the user's context aggregator:
 
     Pipeline([transport.input(), stt, HeadCues(), aggregators.user(), llm, tts, transport.output()])
 """
 
 import asyncio
-from typing import Any
+import time
 
-from pipecat.frames.frames import Frame, LLMMessagesAppendFrame, StartFrame
+import numpy as np
+from PIL import Image
+from pipecat.frames.frames import Frame, InputImageRawFrame, LLMMessagesAppendFrame
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
-from headcue.client import AsyncClient
+from headcue.client import Event
+from headcue.pipeline import Pipeline
 
 WORDS = {"nod": "[The user nods.]", "shake": "[The user shakes their head.]"}
-STALE_S = 3.0
-"""A gesture that an outage held up for longer would seem to answer the wrong sentence."""
 
 
 class HeadCues(FrameProcessor):
-    """`bus_settings` are those of `headcue.client.Client`, such as `host`."""
+    """Adds each nod or shake that is an answer to the context, without making the agent speak."""
 
-    def __init__(self, **bus_settings: Any):
+    def __init__(self) -> None:
         super().__init__()
-        self._client = AsyncClient(**bus_settings)
-        self._task: asyncio.Task[None] | None = None
+        self._pipelines: dict[object, Pipeline] = {}  # one for each participant's video
 
     async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
         await super().process_frame(frame, direction)
         await self.push_frame(frame, direction)
-        if isinstance(frame, StartFrame):
-            self._task = self.create_task(self._listen())
+        if isinstance(frame, InputImageRawFrame) and frame.transport_source != "screenVideo":
+            time_s = time.monotonic()  # `pts` has another unit in each transport, or is missing
+            for event in await asyncio.to_thread(self._watch, frame, time_s):
+                if event.topic == "answer.verdict" and event.message.accepted:
+                    message = {"role": "user", "content": WORDS[event.message.gesture.kind]}
+                    await self.push_frame(LLMMessagesAppendFrame([message], run_llm=False))
 
-    async def cleanup(self) -> None:
-        if self._task:
-            await self.cancel_task(self._task)
-        self._client.close()
-        await super().cleanup()
-
-    async def _listen(self) -> None:
-        async for event in self._client:
-            if not (event.recovered and event.age_s > STALE_S):
-                message = {"role": "user", "content": WORDS[event.message.kind]}
-                await self.push_frame(LLMMessagesAppendFrame([message], run_llm=False))
+    def _watch(self, frame: InputImageRawFrame, time_s: float) -> list[Event]:
+        video = getattr(frame, "user_id", None), frame.transport_source
+        if video not in self._pipelines:
+            self._pipelines[video] = Pipeline()
+        image = Image.frombytes(frame.format or "RGB", frame.size, frame.image).convert("RGB")
+        return self._pipelines[video].process(np.asarray(image)[..., ::-1], time_s)

@@ -102,12 +102,3 @@ def test_retico_gets_a_unit_added_and_then_committed(stack, lone_actor):
     lone_actor.wait_for_listener()
     lone_actor.end(lone_actor.gesture("shake"))
     assert network.communicate(timeout=PATIENCE_S)[0].split() == ["ADD:shake:1", "COMMIT:shake:1"]
-
-
-@pytest.mark.slow
-def test_pipecat_is_told_of_a_nod_without_being_made_to_speak(stack, lone_actor):
-    pipeline = start_in(stack, "pipecat", "pipecat_pipeline.py")
-    lone_actor.wait_for_listener()
-    lone_actor.gesture("nod")
-    assert pipeline.communicate(timeout=PATIENCE_S)[0] == "[The user nods.] run_llm=False\n"
-    assert pipeline.returncode == 0

@@ -62,7 +62,7 @@ class Question:
 
     Give it every message with `hear`, and call `decide` after each, or after `wait_s` at most.
     It takes the attention service's verdicts. While that service is not heard, it judges the
-    gestures itself, by the same class, but without the motion from before the question.
+    gestures itself if it `judges`: by the same class, without the motion from before the question.
     """
 
     def __init__(
@@ -73,6 +73,7 @@ class Question:
         timeout_s: float = math.inf,
         detector: DetectorMonitor | None = None,
         min_probability: float = DEFAULT_MIN_PROBABILITY,
+        judges: bool = True,
     ):
         if not 0 <= min_probability <= 1:
             raise UserError(f"min_probability is {min_probability}. Give a number from 0 to 1.")
@@ -85,7 +86,7 @@ class Question:
         self._since_s = now.steady_s - ago_s  # on the monotonic clock, which never steps
         self._face_id, self._min_probability = face_id, min_probability
         self._judge: Judge | None = None
-        self._served_s = -math.inf
+        self._served_s = -math.inf if judges else math.inf
         self._detector = detector or DetectorMonitor()
         self._asked_s = self._posed_s = now.steady_s
         self._deadline_s = now.steady_s + timeout_s
@@ -121,9 +122,12 @@ class Question:
             return self._replayed if over or waited_s >= DISCOVERY_S else None
         if not over:
             return None
-        seen = self._seen_s > SEEN_SHARE * waited_s
-        if not self._detector_ran(now, seen):
-            return None
+        answer = self.unanswered(now)
+        return answer if self._detector_ran(now, answer.reply == "no answer") else None
+
+    def unanswered(self, now: Now) -> Answer:
+        """The reply if the wait ends now."""
+        seen = self._seen_s > SEEN_SHARE * (now.steady_s - self._asked_s)
         return Answer("no answer" if seen else "nobody visible")
 
     def _verdicts(self, message: Message, now: Now) -> list[Verdict]:
