@@ -16,7 +16,7 @@ def answers(
         typer.Argument(help="Pose tables or videos of people who answer only where labelled."),
     ],
     output: Output,
-    scenes: Annotated[int | None, typer.Option(min=1, help="Fewer than 8000 is quicker.")] = None,
+    scenes: Annotated[int | None, typer.Option(min=1, help="Fewer is quicker, and worse.")] = None,
     force: Force = False,
     config: Config = None,
     sets: Sets = None,

@@ -24,8 +24,8 @@ from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
 from headcue.training.answers import scenes
 
-SCENES = 8000
-ANSWERING_SHARE, LISTENING_SHARE = 0.4, 0.06
+SCENES = 14000
+ANSWERING_SHARE, LISTENING_SHARE = 0.35, 0.03
 """Of the scenes. The rest are as recorded."""
 LEAST_STRETCH_S = 2.0
 FOLDS = 4
