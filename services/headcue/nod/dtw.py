@@ -190,18 +190,20 @@ def _survey(window_deg: Array, floor_deg: float) -> tuple[float, float, bool]:
 def _floors(steps_deg: Array, across_deg: Array, state: Array) -> Array:
     """`state` is the last two steps, the jitter, how many samples it stems from, how far the head
     has lately turned about the other axis, and the fading peak of that."""
+    last_deg, before_last_deg, jitter_deg, samples, turned_deg, peak_deg = state
     floors_deg = np.empty(len(steps_deg))
     for sample in range(len(steps_deg)):
         # White noise of unit SD has a mean absolute third difference of 3.57.
-        jitter_deg = abs(steps_deg[sample] - 2 * state[0] + state[1]) / 3.57
-        state[0], state[1] = steps_deg[sample], state[0]
-        state[3] = min(state[3] + 1, JITTER_SAMPLES)
-        state[2] += (jitter_deg - state[2]) / state[3]
-        state[4] = 0.9 * state[4] + across_deg[sample]
-        state[5] = max(0.95 * state[5], abs(state[4]))
+        noise_deg = abs(steps_deg[sample] - 2 * last_deg + before_last_deg) / 3.57
+        last_deg, before_last_deg = steps_deg[sample], last_deg
+        samples = min(samples + 1, JITTER_SAMPLES)
+        jitter_deg += (noise_deg - jitter_deg) / samples
+        turned_deg = 0.9 * turned_deg + across_deg[sample]
+        peak_deg = max(0.95 * peak_deg, abs(turned_deg))
         floors_deg[sample] = max(
-            MIN_SWING_DEG, MIN_SWING_JITTERS * state[2], ACROSS_SHARE * state[5]
+            MIN_SWING_DEG, MIN_SWING_JITTERS * jitter_deg, ACROSS_SHARE * peak_deg
         )
+    state[:] = last_deg, before_last_deg, jitter_deg, samples, turned_deg, peak_deg
     return floors_deg
 
 
@@ -218,11 +220,15 @@ def _keep_best(costs: Array, lengths: Array, threshold: float, scores: Array, ax
 @kernel
 def _sustain(triggers: Array, slopes_deg: Array, state: Array) -> Array:
     """`state` is the samples since the last match, and the top speed, which fades."""
+    since_match, top_speed = state
     holds = np.zeros(len(triggers))
     for sample in range(len(triggers)):
         speed = abs(slopes_deg[sample])
-        state[0] = 0 if triggers[sample] >= 1 else state[0] + 1
-        state[1] = max(state[1] * (1 - 1 / SUSTAIN_SAMPLES), speed)
-        if state[0] == 0 or (state[0] < SUSTAIN_SAMPLES and speed > SUSTAIN_SHARE * state[1]):
+        since_match = 0 if triggers[sample] >= 1 else since_match + 1
+        top_speed = max(top_speed * (1 - 1 / SUSTAIN_SAMPLES), speed)
+        if since_match == 0 or (
+            since_match < SUSTAIN_SAMPLES and speed > SUSTAIN_SHARE * top_speed
+        ):
             holds[sample] = 1
+    state[:] = since_match, top_speed
     return holds
