@@ -36,7 +36,7 @@ def outcome(seen_s=5, gestures=(), clock_error_s=0, signs=lambda _: None, origin
             messages.append(sign)
         for message in messages:
             monitor.note(message, now.steady_s)
-            if (answer := question.hear(message, now)) is not None:
+            if (answer := question.note(message, now)) is not None:
                 return answer
         if (answer := question.decide(now)) is not None:
             return answer
@@ -79,8 +79,8 @@ def test_a_question_gets_its_reply_whatever_the_cameras_clock(situation, reply, 
 def test_a_backlog_is_not_taken_for_a_wrong_clock():
     question = Question(Now(ASKED, 0))
     for frame in range(300):
-        question.hear(poses(0, 0, stamp=ASKED - 20 + frame / 30), Now(ASKED + 0.5, frame / 1000))
-    assert question.hear(verdict(gesture(ASKED - 10.2, ASKED - 10)), Now(ASKED + 0.5, 0.3)) is None
+        question.note(poses(0, 0, stamp=ASKED - 20 + frame / 30), Now(ASKED + 0.5, frame / 1000))
+    assert question.note(verdict(gesture(ASKED - 10.2, ASKED - 10)), Now(ASKED + 0.5, 0.3)) is None
 
 
 @pytest.mark.parametrize(
@@ -99,13 +99,13 @@ def test_only_a_probable_answer_of_the_person_asked_counts(
     options, probability, by_addressee, taken
 ):
     judged = verdict(gesture(ASKED + 1, ASKED + 2), probability, by_addressee)
-    answer = Question(Now(ASKED, 0), **options).hear(judged, Now(ASKED + 2, 2))
+    answer = Question(Now(ASKED, 0), **options).note(judged, Now(ASKED + 2, 2))
     assert (answer and answer.probability) == (probability if taken else None)
 
 
 def test_an_announcement_alone_is_no_answer():
     nod = gesture(ASKED + 1, ASKED + 2)
-    assert Question(Now(ASKED, 0)).hear(nod, Now(ASKED + 2, 2)) is None
+    assert Question(Now(ASKED, 0)).note(nod, Now(ASKED + 2, 2)) is None
 
 
 @pytest.mark.parametrize("value", [-0.1, 80, math.nan])
@@ -122,15 +122,15 @@ def test_a_since_from_another_clock_is_refused(since):
 
 def test_a_nod_stamped_before_the_clock_stepped_back_is_no_answer():
     question, old = Question(Now(ASKED, 0), ASKED - 2), verdict(gesture(ASKED + 3569, ASKED + 3570))
-    assert question.hear(old, Now(ASKED - 30, -30)) is None
-    assert question.hear(old, Now(ASKED, 0), delayed=True) is None
+    assert question.note(old, Now(ASKED - 30, -30)) is None
+    assert question.note(old, Now(ASKED, 0), delayed=True) is None
 
 
 @pytest.mark.parametrize("step_s", [-3600, 3600])
 def test_a_clock_that_steps_during_the_wait_loses_no_answer(step_s):
     question, then = Question(Now(ASKED, 0)), ASKED + step_s + 2
-    question.hear(poses(0, 0, stamp=ASKED + 0.1), Now(ASKED + 0.12, 0.12))
-    assert question.hear(verdict(gesture(then - 0.5, then)), Now(then + 0.02, 2.02))
+    question.note(poses(0, 0, stamp=ASKED + 0.1), Now(ASKED + 0.12, 0.12))
+    assert question.note(verdict(gesture(then - 0.5, then)), Now(then + 0.02, 2.02))
 
 
 @pytest.mark.parametrize(("origin", "reply"), [("live", "no answer"), ("replay", "yes")])
@@ -141,10 +141,10 @@ def test_a_replay_answers_only_where_there_is_no_live_person(origin, reply):
 def test_a_replayed_nod_that_comes_before_the_first_live_pose_is_no_answer():
     question = Question(Now(ASKED, 0), ASKED - 5, timeout_s=1)
     assert (
-        question.hear(verdict(gesture(ASKED - 1, ASKED, "nod", 0, "replay")), Now(ASKED, 0)) is None
+        question.note(verdict(gesture(ASKED - 1, ASKED, "nod", 0, "replay")), Now(ASKED, 0)) is None
     )
     assert question.decide(Now(ASKED, 0)) is None
-    question.hear(poses(0, 0), Now(ASKED + 0.1, 0.1))
+    question.note(poses(0, 0), Now(ASKED + 0.1, 0.1))
     assert question.decide(Now(ASKED + 1, 1)).reply == "nobody visible"
 
 

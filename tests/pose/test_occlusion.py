@@ -40,7 +40,7 @@ def test_a_hidden_face_has_no_pose_and_comes_back_with_its_id(person):
         assert list(estimator.landmarks()) == ids[-1]
         if row == HIDING_ROW:
             assert faces == []
-            question.hear(Poses(stamp=time_s, time_s=time_s, faces=faces), Now(time_s, time_s))
+            question.note(Poses(stamp=time_s, time_s=time_s, faces=faces), Now(time_s, time_s))
 
     assert question.decide(Now(2.0, 2.0)).reply == "nobody visible"
     assert ids[:13] == ids[-13:] == [[0]] * 13  # up to the middle of the face

@@ -48,9 +48,9 @@ def rerun(name, recorded, folder):
     """What the service says, with ticks by the recording's clock."""
     flags = FLAGS | {"panorama.folder": folder, "actuator.state_dir": folder}
     service = load_service(name)(load_settings(flags=flags))
-    said, tick_s = [], recorded[0].heard_s
-    for heard_s, topic, message in recorded:
-        while service.tick_s and name != "nod" and tick_s <= heard_s:
+    said, tick_s = [], recorded[0].received_s
+    for received_s, topic, message in recorded:
+        while service.tick_s and name != "nod" and tick_s <= received_s:
             said += service.tick(Now(tick_s, tick_s))
             tick_s += service.tick_s
         if topic in service.subscribes:

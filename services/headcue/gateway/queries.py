@@ -62,7 +62,7 @@ async def answer(
         raise RefusedError(422, str(error)) from None
     topics = {topic.name for topic in (*GESTURES, ANSWER_VERDICT, ATTENTION_STATE)}
     if state := hub.attention:
-        question.hear(state, now())
+        question.note(state, now())
     with hub.client_slot(), hub.listen({*topics, hub.settings.gateway.input}) as listener:
         earlier = hub.journal.events if since is not None else ()
         items = [item for item in earlier if item.topic == ANSWER_VERDICT.name]
@@ -70,8 +70,8 @@ async def answer(
             present = now()
             for item in items:
                 arrival = Now(present.stamp - (present.steady_s - item.noted_s), item.noted_s)
-                if (heard := question.hear(item.message, arrival, item.recovered)) is not None:
-                    return heard
+                if (answered := question.note(item.message, arrival, item.recovered)) is not None:
+                    return answered
             try:
                 if (decided := question.decide(present)) is not None:
                     return decided

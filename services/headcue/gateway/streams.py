@@ -99,7 +99,7 @@ async def _outcome(text: str | bytes, commands: Commands) -> dict[str, Any]:
 async def show(socket: WebSocket, channel: Channel) -> None:
     """Each message from the viewer asks for one picture, so a slow viewer is never behind."""
 
-    async def tell() -> None:
+    async def send_pictures() -> None:
         frame = None
         while await asked.wait():
             asked.clear()
@@ -107,13 +107,13 @@ async def show(socket: WebSocket, channel: Channel) -> None:
             await socket.send_text(frame.model_dump_json(exclude={"data", "encoding"}))
             await socket.send_bytes(jpeg)
 
-    async def hear() -> None:
+    async def receive_requests() -> None:
         while True:
             await next_message(socket)
             asked.set()
 
     asked = asyncio.Event()
-    await while_open(socket, tell(), hear())
+    await while_open(socket, send_pictures(), receive_requests())
 
 
 async def next_message(socket: WebSocket, max_bytes: int = MAX_BODY_BYTES) -> str | bytes:

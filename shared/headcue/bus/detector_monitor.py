@@ -16,7 +16,7 @@ from headcue.messages.topics import GESTURE_NOD
 
 class DetectorMonitor:
     def __init__(self) -> None:
-        self.heard_s = -math.inf
+        self.received_s = -math.inf
         """When the detector last gave a sign of life here, not counting others' reports."""
         self.unbroken_since_s = -math.inf
         """Since when it has run with no restart and no long silence."""
@@ -50,7 +50,7 @@ class DetectorMonitor:
 
     @property
     def _known_s(self) -> float:
-        return max(self.heard_s, self._reported_s)
+        return max(self.received_s, self._reported_s)
 
     def _note_heartbeat(self, beat: Heartbeat, steady_s: float) -> None:
         self.informed |= beat.source == "broker"
@@ -70,5 +70,5 @@ class DetectorMonitor:
             self.unbroken_since_s, self.starved, self._sends_recaps = started_s, False, False
         elif steady_s - self._known_s >= SILENT_S:
             self.unbroken_since_s = steady_s
-        self._source, self._run, self.heard_s = message.source, message.run, steady_s
+        self._source, self._run, self.received_s = message.source, message.run, steady_s
         self._replaced, self.informed = False, True

@@ -68,9 +68,9 @@ class Wait:
     topics: set[Topic[Any]]
     answer: Answer | None = None
 
-    def hear(self, message: Message, arrival: Now, delayed: bool) -> None:
+    def note(self, message: Message, arrival: Now, delayed: bool) -> None:
         if self.answer is None:
-            self.answer = self.question.hear(message, arrival, delayed)
+            self.answer = self.question.note(message, arrival, delayed)
 
     @property
     def due_s(self) -> float:
@@ -145,7 +145,7 @@ class Connection:
             pass
         for verdict, arrival in self._verdicts if since is not None else ():
             if verdict.gesture.key != self._answered:
-                wait.hear(verdict, arrival, delayed=True)  # only its stamp tells how old it is
+                wait.note(verdict, arrival, delayed=True)  # only its stamp tells how old it is
         self._waits.append(wait)
         self._resubscribe()
         try:
@@ -207,7 +207,7 @@ class Connection:
             self._verdicts.append((message, present))
         if not (isinstance(message, Verdict) and message.gesture.key == self._answered):
             for wait in self._waits:
-                wait.hear(message, present, event.recovered)
+                wait.note(message, present, event.recovered)
         if event.topic not in self._asked:
             self._missed_unasked += event.missed
             return

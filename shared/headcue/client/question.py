@@ -18,8 +18,8 @@ Reply = Literal["yes", "no", "no answer", "nobody visible"]
 
 EARLY_S = 0.15
 """A detector may place a gesture's start this much early. A prompt answer must still count."""
-SIGHTING_S = 0.5
-"""A pose with a face in it vouches for at most this long."""
+POSE_VALID_S = 0.5
+"""A pose with a face counts as the person being in view for at most this long."""
 SEEN_SHARE = 0.5
 """Someone seen for less of the wait than this may well have answered out of sight."""
 MAX_LAG_S, LAG_POSES = 0.5, 5
@@ -31,7 +31,7 @@ MAX_SINCE_S = 60.0
 DISCOVERY_S = 0.75
 """By then, a new subscriber has had a message from every sender that is running."""
 UNWATCHED_S = 0.25
-"""The detector need not vouch for this much at the end of a wait: no gesture is that short."""
+"""The detector may be unconfirmed for this much at the end of a wait: no gesture is so short."""
 POLL_S = 0.02
 
 
@@ -60,7 +60,7 @@ def began_stamp(gesture: Gesture) -> float:
 class Question:
     """`since` is when it was asked, in UTC seconds. By default, now.
 
-    Give it every message with `hear`, and call `decide` after each, or after `wait_s` at most.
+    Give it every message with `note`, and call `decide` after each, or after `wait_s` at most.
     It takes the attention service's verdicts. While that service is not heard, it judges the
     gestures itself if it `judges`: by the same class, without the motion from before the question.
     """
@@ -96,7 +96,7 @@ class Question:
         self._live_source = False
         self._replayed: Answer | None = None
 
-    def hear(self, message: Message, now: Now, delayed: bool = False) -> Answer | None:
+    def note(self, message: Message, now: Now, delayed: bool = False) -> Answer | None:
         """The answer, if this message is one. `now` is its arrival, unless it was `delayed`."""
         if isinstance(message, Poses):
             self._note_poses(message, now)
@@ -157,7 +157,7 @@ class Question:
         elif detector.starved and seen:
             fault = "gets no poses"
         else:
-            return detector.heard_s >= self._deadline_s - UNWATCHED_S
+            return detector.received_s >= self._deadline_s - UNWATCHED_S
         raise DetectorDownError(
             f"The gesture detector ({last.source}) {fault}, so an answer may have been missed. "
             "Check `headcue status`, and ask again."
@@ -166,7 +166,7 @@ class Question:
     def _note_poses(self, poses: Poses, now: Now) -> None:
         self._live_source |= poses.origin != "replay"
         if any(self._face_id in (None, face.face_id) for face in poses.faces):
-            self._seen_s += min(now.steady_s - self._posed_s, SIGHTING_S)
+            self._seen_s += min(now.steady_s - self._posed_s, POSE_VALID_S)
         self._live_poses += now.steady_s - self._posed_s > BACKLOG_S
         self._posed_s = now.steady_s
         self._least_lag_s = min(self._least_lag_s, now.stamp - poses.stamp)

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class RecordedMessage(NamedTuple):
     """A message, and when the recorder got it, in UTC seconds that never step."""
 
-    heard_s: float
+    received_s: float
     topic: Topic[Any]
     message: Any
 
@@ -53,14 +53,14 @@ class McapWriter:
         self._writer.add_metadata(_METADATA, {"version": str(VERSION)})
         self.flush()
 
-    def add(self, topic: Topic[Any], heard_s: float, data: bytes) -> None:
+    def add(self, topic: Topic[Any], received_s: float, data: bytes) -> None:
         if topic.name not in self._channels:
             name, schema = self._describe(topic)
             number = self._writer.register_schema(name, "jsonschema", json.dumps(schema).encode())
             channel = self._writer.register_channel(topic.name, self._encoding, number)
             self._channels[topic.name] = channel
-        heard_ns = round(heard_s * 1e9)
-        self._writer.add_message(self._channels[topic.name], heard_ns, data, heard_ns)
+        received_ns = round(received_s * 1e9)
+        self._writer.add_message(self._channels[topic.name], received_ns, data, received_ns)
 
     def flush(self) -> None:
         """What has been added so far survives the end of the process."""

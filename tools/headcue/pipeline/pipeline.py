@@ -35,7 +35,7 @@ class OpenQuestion:
     def _advance(self, messages: list[Message], clock_s: float) -> None:
         for message in messages:
             if self.answer is None:
-                self.answer = self._question.hear(message, Now(message.stamp, clock_s))
+                self.answer = self._question.note(message, Now(message.stamp, clock_s))
         if self.answer is None:
             self.answer = self._question.decide(Now(time.time(), clock_s))
 
