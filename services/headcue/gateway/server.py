@@ -41,7 +41,7 @@ class Server(threading.Thread):
                 from headcue.gateway.ros2 import RosPublisher
 
             self._ros = RosPublisher(topic, settings.gateway.ros_peer)
-        self._loop = asyncio.new_event_loop()
+        self._loop = asyncio.SelectorEventLoop()  # the one that pyzmq works with on Windows
         self._stopping = asyncio.Event()
         self._hub: Hub | None = None
 

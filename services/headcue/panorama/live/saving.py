@@ -9,6 +9,11 @@ from headcue.errors import UserError
 
 NICENESS = 10
 """Stitching must not delay the gesture services."""
+_WINDOWS_FLAGS = sum(
+    getattr(subprocess, flag, 0)
+    for flag in ("BELOW_NORMAL_PRIORITY_CLASS", "CREATE_NEW_PROCESS_GROUP")
+)
+"""What niceness and a new session are there."""
 
 
 class Save:
@@ -22,6 +27,7 @@ class Save:
             stdout=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            creationflags=_WINDOWS_FLAGS,
         )
 
     def done(self) -> bool:
@@ -40,7 +46,8 @@ if __name__ == "__main__":
     from headcue.panorama.report import messages_in
     from headcue.panorama.stitch import stitch
 
-    os.nice(NICENESS)
+    if sys.platform != "win32":
+        os.nice(NICENESS)
     folder, picture, hfov_deg = sys.argv[1:]
     try:
         report = stitch(Path(folder), Path(picture), float(hfov_deg), listed_only=True)
