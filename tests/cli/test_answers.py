@@ -41,6 +41,6 @@ def test_training_learns_that_motion_about_other_axes_is_no_answer(tmp_path):
         )
         write_poses(tmp_path / f"{name}_1.csv", t, yaw, pitch)
     report = succeeds("train", "answers", tmp_path, "-o", tmp_path / "m.json", "--scenes", 200)
-    assert report.splitlines()[-2].split()[:2] == ["everyone", "24"]
+    assert report.splitlines()[-3].split()[:2] == ["everyone", "24"]
     for regression in AnswerModel.load(tmp_path / "m.json").kinds.values():
         assert regression.weights.off_axis < 0 < regression.weights.speed

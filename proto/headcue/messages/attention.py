@@ -7,8 +7,8 @@ from pydantic import Field
 from headcue.messages.base import Message, Whole
 from headcue.messages.gesture import Gesture
 
-DEFAULT_MIN_PROBABILITY = 0.8
-"""What a question asks of an answer, unless it says otherwise."""
+DEFAULT_MIN_PROBABILITY = 0.75
+"""What a question asks of an answer, unless it says otherwise: odds of three to one."""
 
 Doubt = Literal[
     "not the addressee", "turned away", "not seen",

@@ -52,3 +52,5 @@ def answers(
         recording = read_recording(file, settings, Judge(models[fit.fold_of(file.person)]))
         report.add(folder.name, recording.judged, file.labels, recording.span_s)
     print("Each person by a model fitted without them:\n", *report.lines(), sep="\n")
+    pairs = (f"{stated:.2f}: {true:.2f}" for stated, true in fit.calibration(examples, models))
+    print(f"Stated probabilities, each with the true share of answers: {', '.join(pairs)}.")

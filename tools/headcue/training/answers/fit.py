@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ ANSWERING_SHARE, LISTENING_SHARE = 0.35, 0.03
 """Of the scenes. The rest are as recorded."""
 LEAST_STRETCH_S = 2.0
 FOLDS = 4
+BANDS = (0.25, 0.5, 0.75, 0.9, 0.97)
 RIDGE = 1e-4
 _SIGNS = Features(size=1, repetition=1, speed=1, off_axis=-1, before=-1)
 """No weight may have another sign, so that a clearer gesture is never a less probable answer."""
@@ -77,16 +78,43 @@ def examples(
 
 def fit(examples: Sequence[Example]) -> AnswerModel:
     """One answer weighs as much as one wait with none, which is what the probability means."""
-    waits = sum(e.seconds for e in examples if not e.answered) / WAIT_S
-    answers = sum(e.answered for e in examples)
+    of_answer, of_other = _weights(examples)
     kinds = {}
     for kind in KINDS:
         rows = [(*features, e.answered) for e in examples for features in e.checks[kind]]
         if len({row[-1] for row in rows}) < 2:
             raise UserError(f"These people make no {kind} that is no answer. Give more recordings.")
         features, answered = np.array(rows)[:, :-1], np.array(rows)[:, -1] > 0
-        kinds[kind] = _regression(features, answered, np.where(answered, 1 / answers, 1 / waits))
+        kinds[kind] = _regression(features, answered, np.where(answered, of_answer, of_other))
     return AnswerModel(kinds=kinds)
+
+
+def calibration(
+    examples: Sequence[Example], models: Mapping[int, AnswerModel]
+) -> Iterator[tuple[float, float]]:
+    """For each band of `BANDS`, the mean stated probability and the true share of answers.
+
+    `models` has, for each fold, the model that was fitted without it.
+    """
+    weights = _weights(examples)
+    rows = [
+        (models[fold_of(e.person)].kinds[kind].probability(f), e.answered, weights[not e.answered])
+        for e in examples
+        for kind in KINDS
+        for f in e.checks[kind]
+    ]
+    table = np.array(rows)
+    bands = np.digitize(table[:, 0], BANDS)
+    for band in np.unique(bands):
+        own = table[bands == band]
+        stated, true = np.average(own[:, :2], axis=0, weights=own[:, 2])
+        yield float(stated), float(true)
+
+
+def _weights(examples: Sequence[Example]) -> tuple[float, float]:
+    """Of a check in a scene with an answer, and in one without."""
+    waits = sum(e.seconds for e in examples if not e.answered) / WAIT_S
+    return 1 / max(sum(e.answered for e in examples), 1), 1 / max(waits, 1)
 
 
 def _length_s(stretch: Stretch) -> float:
