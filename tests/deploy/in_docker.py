@@ -247,7 +247,11 @@ def test_a_second_camera_a_host_grabber_and_the_encrypted_ports(up, stack):
     up.configure("robot-camera", "host-grabber", "remote", ROBOT_SOURCE="demo", KEYS=keys.folder)
     up.compose("up", "--detach")
     assert "grabber" not in up.containers()
-    hear("robot.frame", lambda event: event.message.source == "grabber")
+    with Client("robot.frame"):  # the virtual robot sends it too, and may own the topic
+        hear(
+            "status.heartbeat",
+            lambda e: e.message.source == "grabber" and e.message.outputs["robot.frame"].count,
+        )
     stack.headcue("serve", "grabber", "--source", "demo", env=os.environ)
     assert hear("gesture.nod", key=up.folder / "guest.key").origin == "demo"
 

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 import pytest
 
+from headcue.checks import doctor
 from headcue.config.camera import CameraSettings
+from headcue.config.settings import Settings
 from headcue.errors import UserError
 from headcue.grabber import cameras, devices
 from headcue.grabber.devices import Device, list_cameras
@@ -112,3 +114,11 @@ def test_a_file_with_a_cameras_name_is_not_listed(monkeypatch, tmp_path):
     (tmp_path / "video0").touch()
     monkeypatch.setattr(devices, "DEVICE_FOLDER", tmp_path)
     assert list_cameras() == []
+
+
+def test_the_doctor_lists_the_cameras_with_the_flag_that_chooses_each(monkeypatch, stack):
+    attached = [Device("/dev/video0", "Webcam"), Device("/dev/video2", "Head")]
+    monkeypatch.setattr(doctor, "list_cameras", lambda: attached)
+    findings = doctor.examine(Settings(bus=stack.bus, gateway={"port": stack.http_port}), 1)
+    listing = next(finding for finding in findings if finding.subject == "cameras")
+    assert listing.text == "--source /dev/video0 (Webcam); --source /dev/video2 (Head)."
