@@ -164,9 +164,13 @@ def test_a_camera_that_vanishes_is_named_and_is_used_again_when_it_returns(stack
         "    class Capture:\n"
         "        __init__ = set = release = lambda *_: None\n"
         f"        isOpened = lambda _: os.path.exists({str(plug)!r})\n"
-        "        def read(self):\n"
+        "        get = lambda *_: 1000 * time.monotonic()\n"
+        "        def grab(self):\n"
         "            time.sleep(1 / 30)\n"
-        "            return self.isOpened(), numpy.zeros((480, 640, 3), 'uint8')\n"
+        "            return self.isOpened()\n"
+        "        def retrieve(self):\n"
+        "            grey = time.monotonic_ns() // 10**7 % 256\n"
+        "            return True, numpy.full((480, 640, 3), grey, 'uint8')\n"
         "    cv2.VideoCapture = Capture\n"
     )
     started(stack, "--source", "0", env=stack.env | {"PYTHONPATH": str(stack.folder)})
