@@ -148,6 +148,12 @@ class Live:
         self.command("look", pan_deg=pan_deg, tilt_deg=tilt_deg)
         return self.until(there)
 
+    def deepest_tilt_deg(self):
+        """Of the nod that is under way."""
+        tilts_deg = []
+        self.until(lambda state: tilts_deg.append(state.tilt_deg) or state.activity != "nodding")
+        return max(tilts_deg)
+
     def _tick(self, stamp):
         self._steady_s += self.actuator.tick_s
         return dict(self.actuator.tick(Now(stamp, self._steady_s)))[ROBOT_STATE]

@@ -16,12 +16,14 @@ class Reading(NamedTuple):
 class Driver(ABC):
     """The connection to one robot. Its entry point is a function from a `Profile` to a driver.
 
-    These methods are called from one thread, which is not the service's, so they may block. Any
-    exception leads to `close`, and then to `connect` again.
+    These methods are called from one thread, which is not the service's, so they may block: a slow
+    `move` gets fewer, larger steps. Any exception leads to `close`, and then to `connect` again.
     """
 
     has_feedback = False
     """If so, `read` must give a reading at least every half second."""
+    requirement = "its motors are on"
+    """What the user is told to check when the head does not move."""
 
     @abstractmethod
     def connect(self) -> None: ...
@@ -31,7 +33,8 @@ class Driver(ABC):
         """Go here now. The angles are in the robot's own signs, and already smooth and limited."""
 
     def read(self) -> Reading | None:
-        """The newest reading since the last call, without waiting for one."""
+        """The newest reading since the last call, or None. It must not wait for one to come, since
+        no target is passed on meanwhile."""
         return None
 
     @abstractmethod

@@ -92,6 +92,10 @@ class Actuator(Service):
         return () if self._imitates or self._imitated is self._watched else (self._imitated,)
 
     @property
+    def driver_period_s(self) -> float:
+        return self._interlock.pace.period_s
+
+    @property
     def _imitates(self) -> bool:
         return self._behaviour.mode == "imitate" or self._centring is not None
 
@@ -249,6 +253,7 @@ class Actuator(Service):
         fixed = self.profile.camera_in_head and not self._ego_motion.camera_moves
         return (
             self._interlock.hold_reason
+            or self._interlock.warning
             or self._answers.notice(now.steady_s)
             or (self._saved_mode.trouble if self._saved_mode else None)
             or (FIXED_CAMERA if fixed else None)

@@ -44,8 +44,8 @@ def test_the_manual_shows_the_real_aibo_driver():
 
 
 @contextmanager
-def meka(received):
-    """What rosbridge's protocol says of a Meka whose head goes where it is sent."""
+def meka(received, listening=True):
+    """What rosbridge's protocol says of a Meka whose head goes where it is sent, if it listens."""
 
     def session(connection):
         joints = {"head_j0": -0.1, "head_j1": 0.2, "zlift_j0": 0.4}
@@ -53,7 +53,7 @@ def meka(received):
             while True:
                 with suppress(TimeoutError):
                     received.append(message := json.loads(connection.recv(0.02)))
-                    if message["op"] == "publish":
+                    if message["op"] == "publish" and listening:
                         names, (point,) = message["msg"]["joint_names"], message["msg"]["points"]
                         joints.update(zip(names, point["positions"], strict=True))
                 state = {"name": list(joints), "position": list(joints.values())}
@@ -83,6 +83,18 @@ def test_meka_gets_trajectories_through_rosbridge():
     (point,) = last["msg"]["points"]
     assert np.degrees(point["positions"]) == pytest.approx((20, -15), abs=0.1)
     assert point["time_from_start"] == {"secs": 0, "nsecs": 60_000_000}
+
+
+@patient_link()
+def test_a_topic_that_no_controller_takes_is_named_although_rosbridge_is_silent():
+    with (
+        meka([], listening=False) as at,
+        Live(create(actuator_settings(robot="meka", address=at))) as live,
+    ):
+        live.until(lambda state: state.connected)
+        live.command("nod")
+        live.until(lambda _: "does not move" in (live.actuator.trouble or ""))
+        assert "/meka_roscontrol/head_position_trajectory_controller" in live.actuator.trouble
 
 
 class Flaky(Driver):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from headcue.actuator.control.motion import MAX_TICK_S
+from headcue.actuator.control.pace import MAX_TICK_S
 from headcue.messages.robot import Mode
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import HEARTBEAT, ROBOT_COMMAND
@@ -98,7 +98,7 @@ def test_after_an_outage_nothing_old_is_played_and_the_head_eases_in():
     assert path[-1, 0] == pytest.approx(10, abs=0.1)
 
 
-def test_motion_waits_for_a_slow_driver():
+def test_the_head_does_not_jump_after_its_driver_has_stalled():
     stage = Stage(robot := FakeRobot())
     stage.command("look", pan_deg=90)
     stage.run(0.5)
@@ -189,6 +189,19 @@ def test_a_head_that_does_not_follow_is_held_until_released():
     stage.command("release")
     stage.run(1, [face(40)])
     assert robot.sent[0][1] == pytest.approx(0, abs=0.1)
+
+
+@pytest.mark.parametrize("action", ["nod", "shake"])
+def test_a_head_that_never_moves_is_noticed_in_a_small_gesture_until_it_does(action):
+    stage = Stage(robot := FakeRobot(), robot="meka")
+    robot.powered = False
+    stage.command(action)
+    stage.run(10)
+    assert "does not move" in stage.actuator.trouble
+    robot.powered = True
+    stage.command(action)
+    stage.run(3)
+    assert stage.actuator.trouble is None
 
 
 def test_a_resting_head_that_was_moved_goes_on_from_there():

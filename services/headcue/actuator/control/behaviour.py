@@ -141,8 +141,7 @@ class Behaviour:
             nod = gestures.nod(self._profile.tilt, tilt.base.angle_deg, self._nod_deg, 1)
             tilt.gestures.append(nod)
 
-    def brake(self, tick_s: float, steady_s: float) -> Joints:
-        self.hold(steady_s)
+    def brake(self, tick_s: float) -> Joints:
         return self.motion.advance(None, EASE, tick_s)
 
     def advance(self, tick_s: float, steady_s: float) -> Joints:

@@ -11,8 +11,6 @@ from headcue.messages.robot import Activity
 from headcue.robot.joints import Joints
 
 STEP_S = 0.005
-MAX_TICK_S = 0.08
-"""After a longer stall the robot has been standing, so the lost time is not made up."""
 GOAL_LAG_S = 0.04
 """Smooths the steps between poses. More is calmer, and imitates later."""
 MIX_LAG_S = 0.03
@@ -46,9 +44,6 @@ class JointMotion:
         """With no goal, the base brakes."""
         if self._at_rest(goal_deg):
             return
-        if tick_s > MAX_TICK_S:
-            self._stall(tick_s)
-            return
         steps = math.ceil(tick_s / STEP_S)
         for _ in range(steps):
             self._step(goal_deg, limits, tick_s / steps)
@@ -76,7 +71,9 @@ class JointMotion:
         if path_deg_s or not output.settle(path_deg, step_s):
             output.step(path_deg_s + output.approach_deg_s(path_deg, MIX_LAG_S), step_s)
 
-    def _stall(self, stall_s: float) -> None:
+    def stall(self, stall_s: float) -> None:
+        if self._at_rest(None):
+            return
         if abs(self.output.speed_deg_s) <= self._joint.acceleration_deg_s2 * stall_s / 2:
             self.output.speed_deg_s = 0.0
         else:  # too fast to count as having stopped
@@ -103,6 +100,12 @@ class MotionGenerator:
     def drop_gestures(self) -> None:
         self.pan.drop_gestures()
         self.tilt.drop_gestures()
+
+    def stall(self, stall_s: float) -> Joints:
+        """The head has had no target for this long. It goes on from rest."""
+        self.pan.stall(stall_s)
+        self.tilt.stall(stall_s)
+        return self.target
 
     def advance(self, goal: Joints | None, limits: RateLimits, tick_s: float) -> Joints:
         self.pan.advance(goal.pan_deg if goal else None, limits, tick_s)

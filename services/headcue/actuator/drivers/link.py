@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from headcue.actuator.driver import Driver
 from headcue.bus.service import Now
 from headcue.messages.camera import Frame
 from headcue.robot.joints import Joints
@@ -21,13 +22,14 @@ class Link(ABC):
     trouble: str | None = None
     simulated = False
     """If so, the demo and replays may move it."""
+    requirement = Driver.requirement
 
     @abstractmethod
     def feedback(self, now: Now) -> Feedback | None:
         """None while the robot is out of reach."""
 
     def ready(self) -> bool:
-        """Whether the last target has been passed on. If not, the motion waits for it."""
+        """Whether the last target has been passed on. If not, the next step is a larger one."""
         return True
 
     @abstractmethod

@@ -27,6 +27,7 @@ class Ros2(Driver):
 
     def __init__(self, profile: Profile) -> None:
         self._options, self._joints = profile.options_as(Options), HeadJoints(profile)
+        self.requirement = self._options.requirement
         self._peer = profile.address
         self._node: Node | None = None
 
@@ -40,9 +41,10 @@ class Ros2(Driver):
 
     def move(self, pan_deg: float, tilt_deg: float) -> None:
         positions = [math.radians(pan_deg), math.radians(tilt_deg)]
-        point = ros.Point(positions, [], [], [], ros.Duration(0, self._options.horizon_ns))
+        due_ns = self._options.due_ns(ros_version=2)
+        points = [ros.Point(positions, [], [], [], ros.Duration(0, ns)) for ns in due_ns]
         now = ros.Header(ros.Time(0, 0), "")  # zero is "now", on the robot's own clock
-        self._writer.write(ros.JointTrajectory(now, self._joints.names, [point]))
+        self._writer.write(ros.JointTrajectory(now, self._joints.names, points))
 
     def read(self) -> Reading | None:
         if not self._has_subscriber():

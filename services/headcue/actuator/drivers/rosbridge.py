@@ -22,6 +22,7 @@ class Rosbridge(Driver):
     def __init__(self, profile: Profile) -> None:
         self._address = address_of(profile, usual_port=9090)
         self._options, self._joints = profile.options_as(Options), HeadJoints(profile)
+        self.requirement = self._options.requirement  # rosbridge reports no wrong topic
         self._open = ExitStack()
 
     def connect(self) -> None:
@@ -33,14 +34,15 @@ class Rosbridge(Driver):
 
     def move(self, pan_deg: float, tilt_deg: float) -> None:
         seconds, nanoseconds = TIME_FIELDS[self._options.ros_version]
-        point = {
-            "positions": [math.radians(pan_deg), math.radians(tilt_deg)],
-            "time_from_start": {seconds: 0, nanoseconds: self._options.horizon_ns},
-        }
+        positions = [math.radians(pan_deg), math.radians(tilt_deg)]
+        points = [
+            {"positions": positions, "time_from_start": {seconds: 0, nanoseconds: due_ns}}
+            for due_ns in self._options.due_ns(self._options.ros_version)
+        ]
         trajectory = {
             "header": {"stamp": {seconds: 0, nanoseconds: 0}},  # "now", on the robot's own clock
             "joint_names": self._joints.names,
-            "points": [point],
+            "points": points,
         }
         self._socket.send(
             {"op": "publish", "topic": self._options.command_topic, "msg": trajectory}

@@ -64,6 +64,7 @@ class ThreadLink(Link):
         self._driver, self._profile = driver, profile
         self._where = profile.name + (f" at {redact(profile.address)}" if profile.address else "")
         self.trouble = f"Connecting to the robot {self._where}."
+        self.requirement = without_secrets(driver.requirement, profile)
         self._sent = profile.home  # all that is known of a robot with no feedback
         self._received: _Received | None = None
         self._pending: _Pending | None = None
@@ -80,7 +81,10 @@ class ThreadLink(Link):
         if received is None:
             return None
         if time.monotonic() - received.steady_s > FEEDBACK_TIMEOUT_S:
-            self.trouble = self.trouble or f"The robot {self._where} has stopped answering."
+            self.trouble = self.trouble or (
+                f"The robot {self._where} has stopped answering, or a call to its driver takes "
+                f"over {FEEDBACK_TIMEOUT_S:g} s."
+            )
             return None
         return received.feedback
 
@@ -119,17 +123,17 @@ class ThreadLink(Link):
             self._wake.wait(POLL_S)
             self._wake.clear()
             reading = self._driver.read()  # first, so that `move` knows the newest state
-            self._pass_on_target()
+            feedback = None
             if not self._driver.has_feedback:
                 feedback = Feedback(time.time(), self._sent, measured=False)
             elif reading is not None:
                 feedback = self._measured(reading, clock)
             elif time.monotonic() > deadline_s:
                 raise TimeoutError("it reports no joint angles")
-            else:
-                continue
-            self._received, self.trouble = _Received(time.monotonic(), feedback), None
-            deadline_s = time.monotonic() + FEEDBACK_TIMEOUT_S
+            if feedback:  # before `move`, which may take long and would make its stamp late
+                self._received, self.trouble = _Received(time.monotonic(), feedback), None
+                deadline_s = time.monotonic() + FEEDBACK_TIMEOUT_S
+            self._pass_on_target()
 
     def _pass_on_target(self) -> None:
         pending = self._pending

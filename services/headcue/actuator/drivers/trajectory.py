@@ -1,4 +1,4 @@
-"""What the two ROS drivers share: a JointTrajectory of one point out, and JointState back."""
+"""What the two ROS drivers share: a JointTrajectory out, and JointState back."""
 
 import math
 from collections.abc import Sequence
@@ -17,11 +17,21 @@ class TrajectoryOptions(Section):
     command_topic: str = Field(pattern=TOPIC)
     state_topic: str = Field(default="/joint_states", pattern=TOPIC)
     horizon_s: float = Field(default=0.06, ge=0.02, le=0.5)
-    """The time that the controller gets for each point. Longer rides out jitter, and lags."""
+    """How long each trajectory lasts. In ROS 1, longer rides out jitter, and lags."""
 
     @property
-    def horizon_ns(self) -> int:
-        return round(self.horizon_s * 1e9)
+    def requirement(self) -> str:
+        return f"a controller of the profile's joints is running and takes {self.command_topic}"
+
+    def due_ns(self, ros_version: int) -> list[int]:
+        """The times of a trajectory's points, each of which is the target.
+
+        ROS 2's controller starts each trajectory from the measured position. A point in the future
+        is then replaced before a lagging servo has gone much of the way, so the first is due at
+        once. ROS 1's starts from the last command, and drops such a point with a warning.
+        """
+        horizon_ns = round(self.horizon_s * 1e9)
+        return [horizon_ns] if ros_version == 1 else [0, horizon_ns]
 
 
 class HeadJoints:

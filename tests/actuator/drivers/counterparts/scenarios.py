@@ -12,6 +12,7 @@ from pytest import approx  # noqa: PT013
 from headcue.actuator.service import create
 from support.command import succeeds
 from support.counterparts import FAST_DDS_ON_LOOPBACK, assert_isolated, running
+from support.needs import ROOT
 from support.robot import Live, actuator_settings, patient_link
 
 HERE = Path(__file__).parent
@@ -37,15 +38,21 @@ def reachy(python):
 
 def ros(python):
     with Live(create(actuator_settings(robot="tiago", address="127.0.0.1"))) as live:
-        for log in ("first.txt", "restarted.txt"):
-            with running(python, HERE / "ros_head.py", log, **FAST_DDS_ON_LOOPBACK):
+        for distribution in ("humble", "jazzy"):
+            log, variables = f"{distribution}.txt", {"PYTHONPATH": str(ROOT / "tools")}
+            head = HERE / "ros_head.py", distribution, log
+            with running(python, *head, **FAST_DDS_ON_LOOPBACK | variables):
                 state = live.until(lambda state: state.connected)
                 assert (state.pan_deg, state.tilt_deg) == approx(np.degrees([-0.3, -0.2]))
                 assert state.stamp == approx(time.time(), abs=30)
                 live.look(30, 20)
+                live.command("nod")
+                depth_deg = live.deepest_tilt_deg() - 20
+                print(f"A 6° nod reaches {depth_deg:.2f}° on {distribution}.")
+                assert depth_deg > 0.85 * 6
             targets = np.loadtxt(log)
             assert targets[0] == approx((-0.3, 0.2), abs=0.03)
-            assert np.degrees(targets[-1]) == approx((30, -20), abs=0.1)
+            assert np.degrees(targets[-1]) == approx((30, -20), abs=0.2)
             live.until(lambda state: not state.connected)
 
 

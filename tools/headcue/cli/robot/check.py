@@ -23,6 +23,7 @@ SPEED_DEG_S = 15.0
 SETTLE_S = 0.6
 CONNECT_S = 8.0
 TOLERANCE_DEG = 3.0
+SMOOTH_S = 0.05
 SMALL_PX = 160
 
 
@@ -80,8 +81,10 @@ def check(actuator: LocalActuator) -> Iterator[str]:
         read_deg = side * (getattr(end, angle) - getattr(start, angle))
         seen_deg = side * getattr(seen, angle)
         yield f"  {_findings(word, read_deg if end.measured else None, seen_deg)}"
-        _judge(name, joint, asked_deg, read_deg, seen_deg)
+        _judge(name, joint, asked_deg, read_deg, seen_deg, actuator.requirement)
         start, _ = _look(actuator, profile.home)
+    if actuator.period_s > SMOOTH_S:
+        yield f"The driver takes {actuator.period_s:.2f} s for each move, so its steps are coarse."
     agreed = "The read-back agrees." if start.measured else "This robot gives no read-back."
     yield f"{agreed} If you saw the head turn the other way, change that joint's sign."
 
@@ -101,7 +104,7 @@ def _look(actuator: LocalActuator, goal: Joints) -> tuple[RobotState, Joints]:
             if state.activity != "looking" or time.monotonic() > arrived_s + SETTLE_S:
                 break
     if not state.connected:
-        raise UserError("The robot went out of reach during the check. Check its connection.")
+        raise UserError(f"The check lost the robot. {actuator.trouble}")
     return state, Joints(*rotation.turn_deg.tolist())
 
 
@@ -110,7 +113,9 @@ def _findings(word: str, read_deg: float | None, seen_deg: float) -> str:
     return read + (f" Its camera turned {seen_deg:.0f}° {word}." if abs(seen_deg) > 1 else "")
 
 
-def _judge(name: str, joint: Joint, asked_deg: float, read_deg: float, seen_deg: float) -> None:
+def _judge(
+    name: str, joint: Joint, asked_deg: float, read_deg: float, seen_deg: float, requirement: str
+) -> None:
     if read_deg < -TOLERANCE_DEG:
         raise UserError(
             f"The {name} reads back with the wrong sign. Correct the driver or the robot's setup."
@@ -122,6 +127,5 @@ def _judge(name: str, joint: Joint, asked_deg: float, read_deg: float, seen_deg:
         )
     if abs(read_deg - asked_deg) > TOLERANCE_DEG:
         raise UserError(
-            f"The {name} moved {read_deg:.1f}° of {asked_deg:.0f}°. Check that the motors are on, "
-            "and the profile's joint names and topics."
+            f"The {name} moved {read_deg:.1f}° of {asked_deg:.0f}°. Check that {requirement}."
         )

@@ -26,6 +26,18 @@ class LocalActuator:
         settings = settings.model_copy(update={"actuator": off})
         self._actuator = Actuator(settings, self.profile, open_link(self.profile))
 
+    @property
+    def trouble(self) -> str | None:
+        return self._actuator.trouble
+
+    @property
+    def requirement(self) -> str:
+        return self._actuator.link.requirement
+
+    @property
+    def period_s(self) -> float:
+        return self._actuator.driver_period_s
+
     def messages(self, seconds: float) -> Iterator[Message]:
         """Runs the actuator, and gives its states and the robot's frames."""
         end_s = time.monotonic() + seconds
