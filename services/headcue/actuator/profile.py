@@ -40,6 +40,8 @@ class Joint(Section):
 class Profile(Section):
     version: Literal[1]
     name: str = Field(max_length=200)
+    folder: Path = SHIPPED
+    """Where its file is."""
     driver: str
     address: str = ""
     camera_in_head: bool = False
@@ -82,7 +84,11 @@ def load_profile(settings: ActuatorSettings) -> Profile:
     overrides = settings.model_dump(
         include={"address", "camera_in_head", "room"}, exclude_none=True
     )
-    return _validated(Profile, {"name": path.stem} | fields | overrides, str(path))
+    return _validated(
+        Profile,
+        {"name": path.stem} | fields | overrides | {"folder": path.absolute().parent},
+        str(path),
+    )
 
 
 def _validated(model: type[M], fields: dict[str, Any], where: str) -> M:

@@ -12,10 +12,17 @@ _URL_PART = re.compile(r"[^:/?#@&=;]+")
 _SECRET_NAME = re.compile("token|pass|secret|key|auth|credential", re.IGNORECASE)
 
 
+def shown_address(profile: Profile) -> str:
+    """A serial port's path holds no secret."""
+    return profile.address if profile.address.startswith("/dev/") else redact(profile.address)
+
+
 def without_secrets(text: str, profile: Profile) -> str:
     """A library's error may quote a whole URL, or any part of the address or the options."""
     text = _URL.sub(lambda url: redact(url[0]), text)
-    secrets = {*_hidden_parts(profile.address), *_secret_options(profile.options)}
+    secrets = set(_secret_options(profile.options))
+    if shown_address(profile) != profile.address:
+        secrets |= _hidden_parts(profile.address)
     for secret in sorted(secrets, key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "...", text)
     return text

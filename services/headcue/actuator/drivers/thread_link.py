@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from headcue.actuator.driver import Driver, Reading
 from headcue.actuator.drivers.link import Feedback, Link
-from headcue.actuator.drivers.redaction import without_secrets
+from headcue.actuator.drivers.redaction import shown_address, without_secrets
 from headcue.actuator.profile import Profile
 from headcue.bus.service import Now
 from headcue.robot.joints import Joints
-from headcue.urls import redact
 
 FEEDBACK_TIMEOUT_S = 0.5
 """Silence after which the robot is out of reach. Shorter stops sooner, and trips on poor Wi-Fi."""
@@ -62,7 +61,7 @@ class RobotClock:
 class ThreadLink(Link):
     def __init__(self, driver: Driver, profile: Profile) -> None:
         self._driver, self._profile = driver, profile
-        self._where = profile.name + (f" at {redact(profile.address)}" if profile.address else "")
+        self._where = profile.name + (f" at {shown_address(profile)}" if profile.address else "")
         self.trouble = f"Connecting to the robot {self._where}."
         self.requirement = without_secrets(driver.requirement, profile)
         self._sent = profile.home  # all that is known of a robot with no feedback
