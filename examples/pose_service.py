@@ -1,6 +1,6 @@
 """A replacement for the pose service, on MediaPipe's FaceMesh. It imports nothing from headcue.
 
-pip install pyzmq msgpack mediapipe==0.10.21
+pip install pyzmq msgpack mediapipe==0.10.21  # which brings OpenCV
 python pose_service.py [FRAMES_PORT [PUBLISH_PORT]]
 """
 
@@ -8,6 +8,7 @@ import itertools
 import sys
 import uuid
 
+import cv2
 import mediapipe
 import msgpack
 import numpy as np
@@ -56,7 +57,11 @@ def main(frames_port: str = "5558", publish_port: str = "5555") -> None:
             _, body = frames.recv_multipart()
         frame = msgpack.unpackb(body)
         width, height = frame["width"], frame["height"]
-        bgr = np.frombuffer(frame["data"], np.uint8).reshape(height, width, 3)
+        data = np.frombuffer(frame["data"], np.uint8)
+        if frame.get("encoding") == "jpeg":  # from a browser, or from another machine
+            bgr = cv2.imdecode(data, cv2.IMREAD_COLOR)
+        else:
+            bgr = data.reshape(height, width, 3)
         found = mesh.process(bgr[..., ::-1].copy()).multi_face_landmarks or []
         meshes = [np.array([(p.x, p.y, p.z) for p in face.landmark]) for face in found]
         faces = [face_in(points * (width, height, width), frame) for points in meshes]

@@ -25,11 +25,12 @@ def problems(findings):
     return {subject: text for level, subject, text in findings if level != "ok"}
 
 
-def judged(change_face=lambda face: {}, **changed):
+def judged(change_face=lambda face: {}, reads_jpeg=True, **changed):
     """What the check says of a perfect pose service with one thing changed."""
     scenes = [(pose.REST, {})] + [(move.field, {move.field: move.size}) for move in pose.MOVES]
+    scenes += [(pose.EMPTY, None), *[(pose.JPEG, {})] * reads_jpeg]
     shown, poses = {}, []
-    for index, (scene, moved) in enumerate([*scenes, (pose.EMPTY, None)]):
+    for index, (scene, moved) in enumerate(scenes):
         face = AT_REST | (moved or {})
         face |= {"u_px": 320 + 0.9 * face["x_mm"], "v_px": 240 + 0.9 * face["y_mm"]}
         faces = [] if moved is None else [Face(**face | change_face(face))]
@@ -58,6 +59,10 @@ def test_each_mistake_of_a_pose_service_is_named_and_no_other(mistake, subjects,
     found = judged(mistake)
     assert set(found) == subjects
     assert all(words in text for text in found.values())
+
+
+def test_a_pose_service_that_dies_of_jpeg_frames_is_found_out():
+    assert set(judged(reads_jpeg=False)) == {"jpeg"}
 
 
 def test_a_stamp_of_its_own_is_found_out():
@@ -169,7 +174,7 @@ def test_a_strangers_pose_service_passes_the_check_and_nods_still_arrive(stack):
     assert "headcue" not in "".join(map(ast.unparse, ast.parse(example.read_text()).body[1:]))
     stack.start(python, example, stack.bus.frame_subscribe_port, stack.bus.publish_port)
     result = headcue("check", "pose", "--wait", 90, env=stack.env)
-    assert levels(result)["pitch_deg"] == "ok", result.stdout
+    assert levels(result)["pitch_deg"] == levels(result)["jpeg"] == "ok", result.stdout
     assert set(levels(result).values()) == {"ok"}, result.stdout
 
     client = stack.client(topics.GESTURE_NOD, topics.POSE_LANDMARKS)

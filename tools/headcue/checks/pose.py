@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from headcue.arrays import Array
+from headcue.bus.jpeg import compressed
 from headcue.checks.findings import Finding, Level, judge
 from headcue.checks.probe import Probe
 from headcue.checks.signs import judge_response
@@ -21,6 +22,8 @@ RAMP, HOLD = 6, 12
 """Frames in which the head moves, and frames in which it then stays."""
 FORGET_S = 2.0
 """A tracker may carry a face on for this long after it has gone."""
+FIND_S = 1.5
+"""A service may take this long to find a face that has come."""
 LEAST_HZ = 10
 """Below this, quick nods fall between the poses."""
 MOST_DELAY_S = 0.2
@@ -28,7 +31,7 @@ FIRST_TIME_S = 100.0
 """Not 0, so that a service which counts its own time is found out."""
 FACE_MM = 145
 PX_PER_MM = VGA.focal_px / USUAL_PLACE_MM[2]
-REST, EMPTY = "rest", "empty"
+REST, EMPTY, JPEG = "rest", "empty", "jpeg"
 ANGLES, PLACE, PIXELS = ("yaw_deg", "pitch_deg", "roll_deg"), ("x_mm", "y_mm"), ("u_px", "v_px")
 
 
@@ -108,7 +111,9 @@ def _script() -> list[tuple[str | None, Frame]]:
         ramp = [(None, moved(field, size * step / RAMP)) for step in range(1, RAMP + 1)]
         script += [*ramp, *held(field, ramp[-1][1]), *ramp[::-1], *held(REST, rest)]
     empty = framed(backdrop(VGA))
-    return [*script, *[(None, empty)] * round(FORGET_S * FPS), *held(EMPTY, empty)]
+    script += [*[(None, empty)] * round(FORGET_S * FPS), *held(EMPTY, empty)]
+    # Last, so that a service which they crash has been judged on the rest.
+    return script + [(JPEG, compressed(rest))] * round(FIND_S * FPS)
 
 
 def judge_poses(poses: list[Poses], shown: dict[float, Shown]) -> Iterator[Finding]:
@@ -139,6 +144,13 @@ def judge_poses(poses: list[Poses], shown: dict[float, Shown]) -> Iterator[Findi
         bool(empty) and not empty[-1],
         f"An empty room gets {len(empty)} messages, {sum(map(bool, empty))} of them with a face",
         "Send a message for every frame, with an empty list of faces when nobody is seen.",
+    )
+    jpeg = scenes.pop(JPEG, [])
+    yield judge(
+        "jpeg",
+        any(jpeg),
+        f"JPEG frames get {len(jpeg)} messages, {sum(map(bool, jpeg))} of them with the face",
+        "Decode `data` when `encoding` is jpeg, as it is from a browser or another machine.",
     )
     scenes.pop(None, None)
     seen = {scene: [faces[0] for faces in frames if faces] for scene, frames in scenes.items()}
