@@ -149,7 +149,8 @@ class Live:
         return self.until(there)
 
     def deepest_tilt_deg(self):
-        """Of the nod that is under way."""
+        """Of the nod that was just commanded."""
+        self.until(lambda state: state.activity == "nodding")
         tilts_deg = []
         self.until(lambda state: tilts_deg.append(state.tilt_deg) or state.activity != "nodding")
         return max(tilts_deg)

@@ -9,6 +9,7 @@ from headcue.actuator.driver import Driver, Reading
 from headcue.actuator.drivers.wire import JsonSocket, address_of
 from headcue.actuator.profile import Profile
 
+PORT = 8000
 STATE_PATH = "/api/state/ws/full?frequency=60&with_body_yaw=false&with_antenna_positions=false"
 TARGET_PATH = "/api/move/ws/set_target"
 MAX_SAG_M, MAX_SAG_RAD = 0.003, 0.03
@@ -33,7 +34,7 @@ class ReachyMini(Driver):
     has_feedback = True
 
     def __init__(self, profile: Profile) -> None:
-        self._address = address_of(profile, usual_port=8000)
+        self._address = address_of(profile, usual_port=PORT)
         self._open = ExitStack()
         self._posture: Posture | None = None
 
@@ -55,7 +56,7 @@ class ReachyMini(Driver):
             return None
         state, pose = states[-1], states[-1]["head_pose"]
         if state["control_mode"] != "enabled":
-            raise ConnectionError("its motors are off; wake it up")
+            raise ConnectionError("its motors are off; `headcue robot reachy-mini` wakes it")
         measured = Posture(*(pose[name] for name in Posture._fields))
         if not (self._posture and self._posture.is_near(measured)):
             self._posture = measured  # another program has moved it: go on from there

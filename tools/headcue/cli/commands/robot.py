@@ -1,13 +1,14 @@
 """`headcue mode` and `headcue robot`."""
 
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from headcue.cli.app import Config, Sets, app, settings_from
-from headcue.cli.commands.run import Mode
+from headcue.cli.commands.run import Mode, Modes, Seconds, SourceOption, Without, run
 from headcue.errors import UserError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ robot = typer.Typer(help="Command, stop or check the robot's head.", no_args_is_
 app.add_typer(robot, name="robot")
 
 Amplitude = Annotated[float | None, typer.Option(metavar="DEG", help="The swing, peak to peak.")]
+Address = Annotated[str | None, typer.Option(help="HOST or HOST:PORT of the robot.")]
 Cycles = Annotated[int | None, typer.Option(help="How many times there and back.")]
 
 QUICK_S = 0.3
@@ -163,11 +165,35 @@ def release(config: Config = None, sets: Sets = None) -> None:
 
 
 @robot.command()
+def reachy_mini(
+    address: Address = None,
+    source: SourceOption = None,
+    mode: Modes = Mode.NOD_BACK,
+    without: Without = None,
+    seconds: Seconds = None,
+    config: Config = None,
+    sets: Sets = None,
+) -> None:
+    """Wake a Reachy Mini, take its camera if this machine has it, and run every service."""
+    from headcue.cli.robot.reachy_mini import ready
+
+    flags = {"actuator.address": address, "camera.source": source}
+    given = ["actuator.robot=reachy-mini", *(sets or ()), *_as_sets(flags)]
+    with ready(settings_from(config, given), lambda line: print(line, flush=True)) as found:
+        given += _as_sets(found)
+        run(mode=mode, without=without, seconds=seconds, config=config, sets=given)
+
+
+def _as_sets(values: Mapping[str, object]) -> list[str]:
+    return [f"{name}={value}" for name, value in values.items() if value is not None]
+
+
+@robot.command()
 def check(
     profile: Annotated[
         str | None, typer.Argument(help="A shipped profile or a file. By default, actuator.robot.")
     ] = None,
-    address: Annotated[str | None, typer.Option(help="HOST or HOST:PORT of the robot.")] = None,
+    address: Address = None,
     config: Config = None,
     sets: Sets = None,
 ) -> None:
