@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# Many tests wait on other processes, so two at once pay even on two cores.
+PARALLEL ?= --numprocesses 2 --dist loadfile
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
 FACEMESH_PYTHON ?= .venv-facemesh/bin/python
@@ -11,11 +13,11 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-test
 	$(BIN)/headcue models fetch
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest $(PARALLEL) -m "not slow" $(ARGS)
 
 test-all: $(VENV)/.installed-dev
 	$(BIN)/headcue models fetch
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
