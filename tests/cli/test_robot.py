@@ -8,11 +8,13 @@ import pytest
 
 from headcue.actuator.profile import SHIPPED
 from headcue.actuator.safety.saved_mode import SavedMode
+from headcue.supervisor.catalogue import service_names
 from support.command import headcue, refusal, succeeds
 from support.robot import actuator_settings
 from support.stack import first
 
 pytestmark = pytest.mark.slow
+FOLLOWING = {"broker", "grabber", "pose", "actuator"}
 
 
 def state_where(client, condition):
@@ -31,6 +33,17 @@ def test_the_commands_reach_a_running_robot(stack):
     assert "range" in refusal("robot", "look", "--tilt", "80", env=stack.env)
     assert "finite" in refusal("robot", "look", "--tilt", "nan", env=stack.env)
     assert "actuator is running" in refusal("robot", "check", env=stack.env)
+
+
+def test_the_robot_follows_the_demos_person_without_the_attention_service(stack):
+    without = [f"--without={name}" for name in set(service_names()) - FOLLOWING]
+    stack.headcue(
+        "run", "--source=demo", "--mode=follow", "--set=actuator.camera_left_mm=300", *without
+    )
+    state = state_where(stack.client("robot.state"), lambda state: state.pan_deg > 15)
+    succeeds("robot", "look", "--face", state.face_id, env=stack.env)
+    assert "not in view" in refusal("robot", "look", "--face", "99", env=stack.env)
+    assert succeeds("mode", "follow-nod-back", env=stack.env) == "follow-nod-back\n"
 
 
 def test_a_stop_outlasts_a_killed_service(stack):

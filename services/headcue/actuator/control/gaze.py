@@ -14,8 +14,8 @@ from headcue.geometry.angles import head_rotation, robot_rotation
 from headcue.messages.pose import Poses
 from headcue.robot.joints import Joints
 
-GAZE = RateLimits(speed_deg_s=90, acceleration_deg_s2=450)
-"""Faster catches up sooner, and blurs the picture of a camera in the head."""
+GAZE = RateLimits(speed_deg_s=60, acceleration_deg_s2=450)
+"""Faster catches up sooner. With a camera in the head it also blurs, and overshoots."""
 DEAD_BAND_DEG = 2.0
 """How far a person at rest may sway. More is calmer, and looks further past them."""
 SMOOTHING_S = 0.04

@@ -123,8 +123,8 @@ def _head_camera(bench: Bench) -> Iterator[Figure]:
 
 def _following(bench: Bench) -> Iterator[Figure]:
     stills = [_still(bench.data(name)) for name in (STILL, OTHER_STILL)]
-    gestures, steps = 0, 0
     for step_s in (0.3, 1.0):
+        gestures = control = 0
         errors_deg = []  # a row for each step, positive beyond the person
         for still in stills:
             path, seen = _followed(still, 5 * STEP_EVERY_S, step_s)
@@ -132,21 +132,23 @@ def _following(bench: Bench) -> Iterator[Figure]:
             for index, pan in enumerate(others):
                 side, goal_deg = (-1, 0.0) if index % 2 else (1, ASIDE_DEG)
                 errors_deg.append(side * (pan - first[-1] - goal_deg))
-            gestures, steps = gestures + seen, steps + len(others)
+            gestures += seen
+            control += _followed(still, 5 * STEP_EVERY_S, step_s, mode="off")[1]
         late = np.flatnonzero(np.abs(errors_deg).max(axis=0) > 3)[-1] + 1
         name = f"Following a step of {step_s:g} s"
         yield Figure(f"{name}: within 3°, from its start", float(late * actuator.TICK_S), "s", 1)
         yield Figure(f"{name}: overshoot", float(np.max(errors_deg)), "°", 2)
         resting_deg = np.ptp(np.array(errors_deg)[:, -round(2 / actuator.TICK_S) :], axis=1)
         yield Figure(f"{name}: motion at rest", float(resting_deg.max()), "°", 0.5)
-    yield Figure("Following: false gestures", gestures, at_most=0, beside=f"in {steps} steps")
+        beside = f"in {len(errors_deg)} steps; {control} with the robot still"
+        yield Figure(f"{name}: false gestures", gestures, at_most=0, beside=beside)
     path, seen = _followed(_looped(bench.data(NODDING))[0], 20, None)
     chased_deg = float(np.ptp(path[round(STEP_EVERY_S / actuator.TICK_S) :], axis=0).max())
     yield Figure("Following a nodding person: motion", chased_deg, "°", 0.5, beside=f"{seen} nods")
 
 
 def _followed(
-    scene: Callable[[float], Array], seconds: float, step_s: float | None
+    scene: Callable[[float], Array], seconds: float, step_s: float | None, mode: str = "follow"
 ) -> tuple[Array, int]:
     """The head's true angles at each tick, and how many gestures its camera saw.
 
@@ -160,7 +162,7 @@ def _followed(
         done = (1 - np.cos(np.pi * min(since_s / step_s, 1))) / 2
         return float(ASIDE_DEG * (done if count % 2 else 1 - done))
 
-    rig, estimator = _rig(camera_in_head=True, mode="follow"), PoseEstimator()
+    rig, estimator = _rig(camera_in_head=True, mode=mode), PoseEstimator()
     detector, noise = nod.create(load_settings()), np.random.default_rng(0)
     grain = noise.integers(0, 6, (7, *scene(0).shape), np.uint8)
     path, gestures, frame_s = [], 0, 0.0

@@ -22,6 +22,8 @@ class Mode(StrEnum):
     OFF = "off"
     NOD_BACK = "nod-back"
     IMITATE = "imitate"
+    FOLLOW = "follow"
+    FOLLOW_NOD_BACK = "follow-nod-back"
 
 
 SourceOption = Annotated[
