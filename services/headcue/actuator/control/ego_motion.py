@@ -41,8 +41,8 @@ class EgoMotion:
 
     They come back in order. Unless the state says that the camera is in the head, they come back
     at once and unchanged. Otherwise each waits for the state that follows its capture, and comes
-    back as a camera at zero pan and tilt would have seen it. One whose joints are unknown is left
-    out.
+    back as a camera at zero pan and tilt would have seen it, with the camera's delay taken off its
+    stamp. One whose joints are unknown is left out.
     """
 
     def __init__(self) -> None:
@@ -86,7 +86,8 @@ class EgoMotion:
             yield poses
         elif joints:
             faces = [turned(face, robot_rotation(*joints)) for face in poses.faces]
-            yield poses.model_copy(update={"faces": faces})
+            taken_stamp = poses.stamp - self._delay_s - self._delay.shift_s
+            yield poses.model_copy(update={"faces": faces, "stamp": taken_stamp})
 
     def _joints_for(self, poses: Poses) -> Joints | None:
         stamp, newest = poses.stamp - self._delay_s, self._history.newest_stamp
