@@ -54,8 +54,10 @@ def test_it_shows_the_demo_on_a_tablet_and_its_buttons_work(own_site, page):
     expect(page.locator("#events li.nod, #events li.shake").first).to_be_visible()
     expect(page.locator("#robot canvas")).to_be_visible()
     page.get_by_role("button", name="Start").click()
-    page.get_by_role("button", name="Imitate").click()
-    expect(page.get_by_role("button", name="Imitate")).to_have_attribute("aria-pressed", "true")
+    for mode in ("Follow", "Follow and nod", "Imitate"):
+        button = page.get_by_role("button", name=mode, exact=True)
+        button.click()
+        expect(button).to_have_attribute("aria-pressed", "true")
     expect(page.locator("#panorama canvas")).to_be_visible()
     page.get_by_role("button", name="Stop robot").click()
     expect(page.locator("#robot-note")).to_contain_text("stopped")

@@ -229,7 +229,7 @@ class Actuator(Service):
         behaviour, feedback = self._behaviour, self._interlock.feedback
         face_id = behaviour.face_id
         if face_id is None and behaviour.mode == "nod-back":
-            face_id = self._people[self._watched.name].attended
+            face_id = self._people[self._watched.name].addressee
         target = behaviour.motion.target
         return RobotState(
             stamp=feedback.stamp,

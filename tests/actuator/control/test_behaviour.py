@@ -153,6 +153,14 @@ def test_a_nearer_bystander_who_looks_elsewhere_is_not_imitated():
     assert Stage(mode="imitate").run(3, people)[-1, 0] == pytest.approx(15, abs=0.1)
 
 
+def test_a_bystander_who_is_left_alone_is_not_imitated_but_a_turned_face_under_a_new_id_is():
+    stage, bystander = Stage(mode="imitate"), face(-70, face_id=2, x_mm=-200)
+    stage.run(1, [face(), bystander])
+    stage.run(0.1, [])
+    assert stage.run(4, [bystander])[:, 0].min() > -0.1
+    assert stage.run(3, [face(55, face_id=3)])[-1, 0] == pytest.approx(55, abs=0.1)
+
+
 def test_an_addressee_who_turns_far_away_is_still_imitated():
     stage, behind = Stage(mode="imitate"), face(face_id=2, x_mm=400, z_mm=2000)
     stage.run(1, [face(), behind])
