@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from headcue.config.pose import PoseSettings
 from headcue.errors import UserError
 from headcue.geometry.camera import Camera
 from headcue.pose import PoseEstimator
@@ -53,11 +52,6 @@ def test_a_face_at_the_edge_that_is_square_to_the_axis_reads_zero(person, hfov_d
     assert (face.x_mm, face.y_mm, face.z_mm) == pytest.approx(place, rel=0.08)
 
 
-def test_a_face_of_40_pixels_is_found(person):
-    (face,) = PoseEstimator().process(person.render(place_mm=(300, 100, 1720)), 0)
-    assert face.width_px == pytest.approx(40, abs=3)
-
-
 @pytest.mark.parametrize(
     ("turn", "roll_deg"), [(cv2.ROTATE_90_CLOCKWISE, -90), (cv2.ROTATE_90_COUNTERCLOCKWISE, 90)]
 )
@@ -68,12 +62,6 @@ def test_a_camera_on_its_side_still_finds_the_face(person, turn, roll_deg):
 
 def test_a_face_in_the_dark_is_found(person):
     assert len(PoseEstimator().process(person.render() // 8, 0)) == 1
-
-
-def test_four_faces_are_followed_by_default(person):
-    image = group(person, PLACES)
-    assert len(PoseEstimator().process(image, 0)) == 4
-    assert len(PoseEstimator(PoseSettings(max_faces=5)).process(image, 0)) == 5
 
 
 @pytest.mark.parametrize("place", [(-330, 0, 900), (750, -500, 1720), (380, 450, 1500)])

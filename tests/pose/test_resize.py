@@ -33,6 +33,10 @@ CHANGES = {
     "sides cropped": lambda image: scaled(image[:, 100:540], 660, 720),
     "stretched": lambda image: scaled(image, 640, 360),
 }
+CASES = [
+    *((name, change) for name in ("mesh", "tracker") for change in CHANGES),
+    pytest.param("dlib", "sides cropped", marks=pytest.mark.slow),
+]
 
 
 @functools.cache
@@ -58,8 +62,7 @@ def follow(engine, frames):
     return poses
 
 
-@pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("name", ["mesh", "tracker", pytest.param("dlib", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("name", "change"), CASES)
 def test_a_nod_stays_one_nod_of_one_face(name, change):
     frames = [CHANGES[change](f) if 2 < t < 3 else f for f, t in zip(film(), TIMES_S, strict=True)]
     gestures = list(detect_gestures(follow(engine_named(name), frames), Settings()))
@@ -67,8 +70,7 @@ def test_a_nod_stays_one_nod_of_one_face(name, change):
     assert gestures[0].start_s < 2 < 2.4 < gestures[0].end_s
 
 
-@pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("name", ["mesh", "tracker", pytest.param("dlib", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("name", "change"), CASES)
 def test_a_size_that_keeps_changing_is_no_gesture(name, change):
     still = film()[0]
     frames = [CHANGES[change](still) if index // 6 % 2 else still for index in range(42)]

@@ -7,6 +7,14 @@ from headcue.messages.base import Message, Record, Whole
 MAX_FACES = 32
 
 
+def left_out_note(count: int) -> str:
+    """For `Poses.left_out`, in a summary or a status."""
+    return (
+        f"Faces left out: {count}, the furthest. "
+        f"Raise pose.max_faces, to at most {MAX_FACES}, to follow more."
+    )
+
+
 class Face(Record):
     """One head in one frame."""
 
@@ -48,6 +56,8 @@ class Poses(Message):
     """Seconds on the source's own clock."""
     faces: list[Face] = Field(max_length=MAX_FACES)
     """Empty when nobody is seen."""
+    left_out: Whole = 0
+    """How many more faces are seen but not followed, because of `pose.max_faces`."""
 
 
 class FacePoints(Record):

@@ -42,6 +42,11 @@ class PoseEstimator:
         camera = self._camera(bgr_image)
         return self._engine.process_still(np.ascontiguousarray(bgr_image), camera)
 
+    @property
+    def left_out(self) -> int:
+        """How many more faces the last picture held than `max_faces`. They are the furthest."""
+        return self._engine.left_out
+
     def landmarks(self) -> dict[int, Array]:
         """(N, 2) pixels for each face that was last returned, by `face_id`."""
         return self._engine.landmarks()

@@ -7,3 +7,5 @@ TRACKING_INTERVAL_S = 0.87
 
 A lost face is also sought where it was last seen for this long, until a regular search is due.
 """
+FULL_SEARCH_S = 6.0
+"""The default engine searches this often whatever its change check says, in case that missed."""

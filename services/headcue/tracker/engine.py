@@ -57,7 +57,7 @@ class TrackerEngine(Engine):
         self._reported: dict[int, tuple[Camera, HeadPose, Array, Array]] = {}
 
     def _follow(self, image: Array, time_s: float, camera: Camera) -> list[Face]:
-        self._reported = {}
+        self._reported, self.left_out = {}, 0
         if track := self._track:
             box, elapsed_s = track.box, time_s - track.time_s
             continuous = 0 <= elapsed_s <= MAX_GAP_S
@@ -89,6 +89,7 @@ class TrackerEngine(Engine):
                 break
             if not turns and boxes:  # in a photo, an uncertain pose is better than none
                 fits = likely or (tried[:1] if boxes[0].score > LIKELY_SCORE else [])
+        self.left_out = max(len(fits) - self._max_faces, 0)
         fits.sort(key=lambda fit: fit.pose.position_mm[2])
         return [self._face(n, fit, None, camera) for n, fit in enumerate(fits[: self._max_faces])]
 

@@ -12,6 +12,8 @@ from headcue.messages.pose import Face
 class Engine:
     triangles: Array | None = None
     """(T, 3) indices into `landmarks`, if they form a mesh."""
+    left_out = 0
+    """How many faces the last picture was seen to hold, beyond `pose.max_faces`."""
     _last: tuple[Camera, Array] | None = None
     """The last frame's camera, and its `sample_grid`."""
 

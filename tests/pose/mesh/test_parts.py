@@ -10,7 +10,7 @@ from headcue.face.fit import HeadPose
 from headcue.face.networks.detector import Box
 from headcue.geometry.angles import angle_between_deg, head_rotation
 from headcue.pose.mesh.aligner import FrameAligner, pyramid_at, shrink_factor
-from headcue.pose.mesh.changes import changed_region, make_thumbnail
+from headcue.pose.mesh.changes import Background
 from headcue.pose.mesh.fusion import PoseFilter
 from headcue.pose.mesh.keyframe import KeyFrame
 from headcue.pose.mesh.occlusion import Occlusion, find_occlusion
@@ -155,9 +155,13 @@ def test_a_change_is_located_unless_it_is_noise_or_a_tracked_head(dimmed_by):
     changed = noisy.copy()
     changed[100:140, 500:540] //= 2
 
-    def region(image, tracked):
-        return changed_region(make_thumbnail(before, tracked), make_thumbnail(image, tracked))
+    background = Background(480, 640, stride=10)
+    background.update(before, slice(None), [])
 
-    assert region(noisy, []) is None
-    assert region(changed, [])[:3] == pytest.approx((520, 120, 40), abs=10)
-    assert region(changed, [Box(520, 120, 50)]) is None
+    def places_px(image, faces=(), sway=0):
+        return 10 * np.argwhere(background.changes(image, slice(None), faces, sway))
+
+    assert not len(places_px(noisy))
+    assert places_px(changed).mean(0) == pytest.approx((120, 520), abs=10)
+    assert not len(places_px(changed, [Box(520, 120, 50)]))
+    assert not len(places_px(np.roll(before, 10, axis=1), sway=1))

@@ -38,6 +38,8 @@ class Run(NamedTuple):
     """Of the first face in each frame."""
     cpu_ms: float
     """A frame."""
+    first_ms: float = 0.0
+    """The first frame alone, which `cpu_ms` includes. Only headcue's engines give it."""
 
     @property
     def found_share(self) -> float:
@@ -75,7 +77,7 @@ def load_biwi(bench: Bench) -> tuple[Clip, list[Array]]:
 
 def run_engine(engine: Engine, clip: Clip, stills: bool = False) -> Run:
     """At the default field of view. Each frame is copied first, as if it had just been decoded."""
-    rotations, cpu_s = [], 0.0
+    rotations, cpu_s = [], []
     for frame, time_s in zip(*clip, strict=True):
         image = frame.copy()
         camera = Camera.with_hfov(image.shape[1], image.shape[0], DEFAULT_HFOV_DEG)
@@ -83,9 +85,9 @@ def run_engine(engine: Engine, clip: Clip, stills: bool = False) -> Run:
         faces = (
             engine.process_still(image, camera) if stills else engine.process(image, time_s, camera)
         )
-        cpu_s += time.process_time() - began_s
+        cpu_s.append(time.process_time() - began_s)
         rotations.append(head_rotation(*(getattr(faces[0], a) for a in _ANGLES)) if faces else None)
-    return Run(rotations, 1000 * cpu_s / len(rotations))
+    return Run(rotations, 1000 * sum(cpu_s) / len(cpu_s), 1000 * cpu_s[0])
 
 
 def run_default_engine(clip: Clip, stills: bool = False) -> Run:

@@ -32,7 +32,7 @@ def rotation_from(points: Array, camera: Camera) -> Array:
     px_per_distance = np.sqrt(np.linalg.det(virtual.jacobian_px(camera.focal_px)))
     depths = (points[:, 2] - points[:, 2].mean()) / px_per_distance
     seen = np.column_stack([virtual.project(camera.rays(points_px)), depths])
-    landmarks = LandmarkResult(seen, virtual.to_camera, points_px, presence=1.0, mirrored=False)
+    landmarks = LandmarkResult(seen, virtual.to_camera, points_px, 1.0, mirrored=False, box=box)
     return fit_pose(landmarks, face.shape_mm, face.weights)[0].rotation
 
 
@@ -54,6 +54,8 @@ class FaceMeshPeer:
         if bench.facemesh_python is None or not bench.facemesh_python.is_file():
             raise UserError(f"This suite compares with FaceMesh. {_REMEDY}")
         self._scratch = bench.scratch
+        self.faces_a_frame = 0.0
+        """In the last run, on average."""
         self._worker = subprocess.Popen(
             [bench.facemesh_python, "-I", Path(__file__).with_name("facemesh_worker.py")],
             stdin=subprocess.PIPE,
@@ -76,7 +78,8 @@ class FaceMeshPeer:
             None if np.isnan(points[0, 0]) else rotation_from(points, camera)
             for points in np.load(files["points"])
         ]
-        return Run(rotations, 1000 * float(answer))
+        cpu_s, self.faces_a_frame = map(float, answer.split())
+        return Run(rotations, 1000 * cpu_s)
 
     def __enter__(self) -> Self:
         return self

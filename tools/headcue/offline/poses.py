@@ -49,7 +49,8 @@ def estimate_poses(
         faces = (
             engine.process_still(image, camera) if stills else engine.process(image, time_s, camera)
         )
-        yield PosedFrame(file, image, camera, Poses(stamp=time_s, time_s=time_s, faces=faces))
+        poses = Poses(stamp=time_s, time_s=time_s, faces=faces, left_out=engine.left_out)
+        yield PosedFrame(file, image, camera, poses)
 
 
 def photos_in(path: Path) -> list[Path]:

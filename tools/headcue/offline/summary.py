@@ -7,7 +7,7 @@ from pathlib import Path
 
 from headcue.errors import UserError
 from headcue.files.output import TABLE_SUFFIXES
-from headcue.messages.pose import Poses
+from headcue.messages.pose import Poses, left_out_note
 
 RECORDING_SUFFIX = ".mcap"
 MIN_RATE_HZ = 4.5
@@ -34,6 +34,8 @@ class PoseSummary:
     last_s: float = math.nan
     face_first_s: dict[int, float] = field(default_factory=dict)
     """When each face was first seen, by id."""
+    left_out: int = 0
+    """The most faces that a frame had beyond `pose.max_faces`."""
     longest_view_s: float = 0.0
     unseen_s: list[tuple[float, float]] = field(default_factory=list)
     """Spans without any face, if long enough for the detector to lose one."""
@@ -50,7 +52,7 @@ class PoseSummary:
                 self.first_s = seen_s = time_s
             self.frames += 1
             self.slow_intervals += time_s - self.last_s > 1 / MIN_RATE_HZ
-            self.last_s = time_s
+            self.last_s, self.left_out = time_s, max(self.left_out, poses.left_out)
             if poses.faces:
                 self.frames_with_face += 1
                 if time_s - seen_s > MAX_GAP_S:
@@ -113,7 +115,7 @@ class PoseSummary:
                 "Its angles are all empty." if self._is_table else "Faces may be too small or dark."
             )
             return [f"No face was seen in any frame. {hint}"]
-        notes = []
+        notes = [left_out_note(self.left_out)] if self.left_out else []
         if self._is_too_slow:
             notes.append("Most frames are too far apart to show a nod, which needs 5 a second.")
         if self._is_table and self.rate_hz > MAX_CAMERA_RATE_HZ:

@@ -8,6 +8,7 @@ from headcue.arrays import Array
 from headcue.config.pose import PoseSettings
 from headcue.face.engine import Engine, to_face
 from headcue.face.identities import Identities
+from headcue.face.left_out import displaced_by
 from headcue.face.networks.detector import Box
 from headcue.face.resize import Resize
 from headcue.geometry.camera import Camera
@@ -56,10 +57,12 @@ class DlibEngine(Engine):
             and (lost_s == time_s or not self._start_track(grey, box))
         ]
         wait_s = TRACKING_INTERVAL_S if self._seen else IDLE_INTERVAL_S
-        if len(self._seen) < self._max_faces and time_s - self._searched_s >= wait_s:
-            self._searched_s = time_s
-            for box in self._search(grey, SEARCH_SIDE_PX):
+        if time_s - self._searched_s >= wait_s:
+            self._searched_s, boxes = time_s, self._search(grey, SEARCH_SIDE_PX)
+            for box in boxes:
+                self._make_room(box)
                 self._start_track(grey, box)
+            self._count_left_out(boxes)
         return self._faces(camera)
 
     def _resize(self, image: Array, resize: Resize) -> None:
@@ -70,9 +73,10 @@ class DlibEngine(Engine):
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
         self._seen, self._camera = {}, None
         for side_px, angle_rad in STILL_SEARCHES:
-            for box in self._search(grey, side_px, angle_rad):
+            for box in (boxes := self._search(grey, side_px, angle_rad)):
                 if landmarks := self._infer_new(grey, box):
                     self._seen[len(self._seen)] = landmarks
+            self._count_left_out(boxes)
             if self._seen:
                 break
         found = sorted(self._seen.values(), key=lambda landmarks: -landmarks.box.size_px)
@@ -86,6 +90,17 @@ class DlibEngine(Engine):
         """Largest first."""
         boxes = self._landmarker.search(grey, side_px, angle_rad)
         return sorted(boxes, key=lambda box: -box.size_px)
+
+    def _make_room(self, box: Box) -> None:
+        """Let the furthest face go, if there is no room for this one, which is nearer."""
+        if len(self._seen) == self._max_faces and not self._is_seen(box):
+            furthest = displaced_by(box, {i: seen.box for i, seen in self._seen.items()})
+            if furthest is not None:
+                self._identities.release(furthest, self._seen.pop(furthest).box, self._time_s)
+
+    def _count_left_out(self, boxes: list[Box]) -> None:
+        full = len(self._seen) == self._max_faces
+        self.left_out = sum(full and not self._is_seen(box) for box in boxes)
 
     def _infer(self, grey: Array, box: Box) -> DlibLandmarks | None:
         """The face there, unless it is one that this frame already has."""

@@ -1,47 +1,101 @@
-"""Change detection: where an image has changed in a way that could be a new face."""
+"""Change detection: where an image differs from what earlier searches found to hold no face."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from headcue.arrays import Array
+from headcue.arrays import Array, kernel
 from headcue.face.networks.detector import Box
 
-SAMPLES_ACROSS = 64
-"""Of the thumbnail. The smallest face that can be found spans four samples."""
 CHANGE_FACTOR = 1.25
-"""A sample has changed if a channel differs by this times the root of the image's highest level.
+"""Two samples differ if a channel does by this times the root of the brighter one's level.
 Like shot noise, that falls in the dark: from 20 levels at full brightness to 7 at an eighth."""
 
 
-class Thumbnail(NamedTuple):
-    samples: Array
-    stride: int
-    tracked: list[Box]
+class Background:
+    """A grid of the image's pixels. The smallest face that is sought spans four of them."""
+
+    def __init__(self, height: int, width: int, stride: int):
+        self.stride = stride
+        self.rows, self.columns = -(-height // stride), -(-width // stride)
+        self._samples = np.full((self.rows, self.columns, 3), -255, np.int16)  # unlike any pixel
+
+    def changes(self, image: Array, rows: slice, faces: Iterable[Box], sway: int) -> Array:
+        """A mask of the samples in `rows` that lie in a changed patch, outside `faces`.
+
+        A colour that the background has within `sway` samples is no change, so hair, shoulders
+        and a shaking camera make few.
+        """
+        outside = self._outside(faces, rows)
+        return _changed(image[:: self.stride, :: self.stride], self._samples, outside, sway)
+
+    def update(self, image: Array, rows: slice, faces: Iterable[Box]) -> None:
+        """Those rows were searched. `faces` stay out, so that a lost one counts as a change."""
+        samples, outside = (
+            image[:: self.stride, :: self.stride],
+            self._outside(faces, rows),
+        )
+        np.copyto(self._samples[rows], samples[rows], where=outside[rows, :, None])
+
+    def _outside(self, faces: Iterable[Box], rows: slice) -> Array:
+        def span(centre_px: float, size_px: float) -> slice:
+            first, last = ((centre_px + side * size_px / 2) / self.stride for side in (-1, 1))
+            return slice(max(round(first), 0), max(round(last) + 1, 0))
+
+        mask = np.zeros((self.rows, self.columns), np.bool_)
+        mask[rows] = True
+        for box in faces:
+            mask[span(box.v_px, box.size_px), span(box.u_px, box.size_px)] = False
+        return mask
 
 
-def make_thumbnail(image: Array, tracked: list[Box]) -> Thumbnail:
-    stride = max(1, max(image.shape[:2]) // SAMPLES_ACROSS)
-    return Thumbnail(image[::stride, ::stride].astype(np.int16), stride, tracked)
+@kernel
+def _changed(samples: Array, background: Array, wanted: Array, sway: int) -> Array:
+    """A changed patch has four changed samples among 3 x 3. Noise and thin outlines have fewer."""
+    rows, columns = wanted.shape
+    counts = np.zeros((rows + 2, columns + 2), np.uint8)
+    for row in range(rows):
+        for column in range(columns):
+            if not wanted[row, column] or _matches(samples, row, column, background, row, column):
+                continue
+            known = False
+            for y in range(max(row - sway, 0), min(row + sway + 1, rows)):
+                for x in range(max(column - sway, 0), min(column + sway + 1, columns)):
+                    known = known or _matches(samples, row, column, background, y, x)
+            if not known:
+                for y in range(row, row + 3):
+                    for x in range(column, column + 3):
+                        counts[y, x] += 1
+    return wanted & (counts[1:-1, 1:-1] >= 4)
 
 
-def changed_region(then: Thumbnail, now: Thumbnail) -> Box | None:
-    """A square around every change that lies outside the tracked heads."""
-    samples, stride = now.samples, now.stride
-    differs = np.abs(samples - then.samples) > CHANGE_FACTOR * math.sqrt(samples.max())
-    changed = differs[..., 0] | differs[..., 1] | differs[..., 2]  # quicker than any()
+@kernel
+def _matches(samples: Array, row: int, column: int, background: Array, y: int, x: int) -> bool:
+    apart, level = 0, 16
+    for channel in range(3):
+        now, then = int(samples[row, column, channel]), int(background[y, x, channel])
+        apart, level = max(apart, abs(now - then)), max(level, now, then)
+    return apart * apart <= CHANGE_FACTOR**2 * level
 
-    def span(centre_px: float, reach_px: float) -> slice:
-        first, last = (round(at / stride) for at in (centre_px - reach_px, centre_px + reach_px))
-        return slice(max(first, 0), max(last + 1, 0))
 
-    for box in (*then.tracked, *now.tracked):
-        changed[span(box.v_px, box.size_px), span(box.u_px, box.size_px)] = False
-    # Only blocks of 2 x 2 changed samples count: a swaying outline or noise makes none.
-    pairs = changed[1:] & changed[:-1]
-    rows, columns = np.nonzero(pairs[:, 1:] & pairs[:, :-1])
-    if not len(rows):
-        return None
-    u_px, v_px = (stride * float(at.min() + at.max() + 1) / 2 for at in (columns, rows))
-    return Box(u_px, v_px, stride * float(max(np.ptp(rows), np.ptp(columns)) + 2))
+@kernel
+def keep_blobs(image: Array, mask: Array, stride: int, depth: float) -> None:
+    """Clear the samples of `mask` that have no dark blob around them, as a small face's eye is.
+
+    A blob is darker than its surroundings in every direction, by `depth` times the root of their
+    level. Walls, straight edges and blurred regions have none. The red channel is used, in which
+    skin is brightest.
+    """
+    step, reach = stride // 4, stride // 2
+    height, width = image.shape[:2]
+    for row, column in zip(*np.nonzero(mask)):  # noqa: B905 (numba has no `strict`)
+        found, v, u = False, row * stride, column * stride
+        for y in range(max(v - reach, reach), min(v + reach, height - reach), step):
+            for x in range(max(u - reach, reach), min(u + reach, width - reach), step):
+                around = 255
+                for dy, dx in ((0, reach), (reach, 0), (reach, reach), (reach, -reach)):
+                    sides = int(image[y + dy, x + dx, 2]) + int(image[y - dy, x - dx, 2])
+                    around = min(around, sides // 2)
+                darker = max(around - int(image[y, x, 2]), 0)
+                found = found or darker * darker > depth * depth * max(around, 16)
+        mask[row, column] = found

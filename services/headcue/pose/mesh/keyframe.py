@@ -36,9 +36,9 @@ class KeyFrame:
         self._pyramid, self._clear = pyramid, clear
         self._points_mm = _on_mesh(landmarks_mm, sample_points().corners, sample_points().shares)
         greys = sample(*pyramid[0], self._points_mm, self.parameters)
-        focal_px, _, _ = pyramid[0].intrinsics
+        mm_per_px = math.hypot(*pose.position_mm.tolist()) / float(pyramid[0].intrinsics[0])
         self._usable = facing_weights(line_of_sight(pose)) * sample_points().weights
-        self._usable *= spectacle_mask(greys, math.hypot(*pose.position_mm) / focal_px)
+        self._usable *= spectacle_mask(greys, _mean(greys[0]), mm_per_px)
         self._templates = {0: self._template(0, greys)}
 
     def template(self, level: int) -> Template:
@@ -49,7 +49,7 @@ class KeyFrame:
         return self._templates[level]
 
     def _template(self, level: int, greys: Array) -> Template:
-        flat_tolerance = NOISE_LEVELS + SHADING_SHARE * max(float(greys[0].mean()), 0)
+        flat_tolerance = NOISE_LEVELS + SHADING_SHARE * max(_mean(greys[0]), 0)
         chosen = _choose(greys, self._usable, POINTS_PER_CELL[level])
         template = Template(
             *_gather(
@@ -60,6 +60,12 @@ class KeyFrame:
         )  # fmt: skip
         template.weights.reshape(-1, len(self._clear))[:] *= self._clear
         return template
+
+
+@kernel
+def _mean(values: Array) -> float:
+    """NumPy's own takes ten times as long on so few values."""
+    return float(values.sum() / len(values))
 
 
 @kernel

@@ -20,14 +20,13 @@ GOOD_COST = 0.11
 """Below this alignment cost, a frame differs from the key frame by little more than noise."""
 OCCLUDED_SHARE = 0.05
 MIN_CLEAR_SHARE = 0.1
-"""A face is occluded if the first share of cells are outliers while the second matches well."""
+"""A face is occluded if the first share of rigid cells are outliers and the second fits well."""
 
 
 class Occlusion(NamedTuple):
     clear: Array
     """(C,) float32: 0 for outlier cells and their neighbours, else 1."""
-    outlier_share: float
-    """The share of the rigid cells that are outliers."""
+    occluded: bool
     clear_share: float
     """The share of the template's weight that is in clear cells."""
     clear_cost: float
@@ -38,12 +37,7 @@ class Occlusion(NamedTuple):
     @classmethod
     def at_key_frame(cls, clear: Array) -> "Occlusion":
         """What to expect of the frame that follows a key frame."""
-        return cls(clear, 0.0, 1.0, GOOD_COST, GOOD_COST)
-
-    @property
-    def occluded(self) -> bool:
-        rest_fits = self.clear_share > MIN_CLEAR_SHARE and self.clear_cost < GOOD_COST
-        return self.outlier_share > OCCLUDED_SHARE and rest_fits
+        return cls(clear, False, 1.0, GOOD_COST, GOOD_COST)
 
     @property
     def visible_share(self) -> float:
@@ -57,26 +51,27 @@ class Occlusion(NamedTuple):
 
 def find_occlusion(residuals: Array, weights: Array) -> Occlusion:
     """`residuals` and `weights` (N,) are in the order of `KeyFrame.template`."""
-    return Occlusion(
-        *_classify_cells(residuals, weights, sample_points().neighbours, sample_points().nonrigid)
-    )
+    points = sample_points()
+    return Occlusion(*_classify_cells(residuals, weights, points.neighbours, points.nonrigid))
 
 
 @kernel
 def _classify_cells(
     residuals: Array, weights: Array, neighbours: Array, nonrigid: Array
-) -> tuple[Array, float, float, float, float]:
+) -> tuple[Array, bool, float, float, float]:
     cells = len(nonrigid)
     ranks = len(residuals) // cells
     clear, outliers = np.ones(cells, np.float32), 0
-    weight, cost = np.zeros(cells), np.zeros(cells)
+    weight, cost, count = np.zeros((3, cells), np.float32)
+    for rank in range(ranks):
+        own_residuals, own_weights = residuals[rank * cells :], weights[rank * cells :]
+        for cell in range(cells):
+            squared = own_residuals[cell] * own_residuals[cell]
+            count[cell] += np.float32(squared > np.float32(OUTLIER_RESIDUAL**2))
+            weight[cell] += own_weights[cell]
+            cost[cell] += own_weights[cell] * squared / (squared + np.float32(OUTLIER_SCALE**2))
     for cell in range(cells):
-        count = 0
-        for i in range(cell, len(residuals), cells):
-            count += abs(residuals[i]) > OUTLIER_RESIDUAL
-            weight[cell] += weights[i]
-            cost[cell] += weights[i] * (1 - 1 / (1 + (residuals[i] / OUTLIER_SCALE) ** 2))
-        if count >= OUTLIER_SHARE * ranks:
+        if count[cell] >= OUTLIER_SHARE * ranks:
             clear[cell] = 0
             if not nonrigid[cell]:
                 outliers += weight[cell] > 0
@@ -86,4 +81,6 @@ def _classify_cells(
     rigid = ((weight > 0) & ~nonrigid).sum() + 1e-9
     total = weight.sum() + 1e-6
     clear_cost = (cost * clear).sum() / clear_weight
-    return clear, outliers / rigid, clear_weight / total, clear_cost, (cost.sum() + 1e-6) / total
+    rest_fits = clear_weight / total > MIN_CLEAR_SHARE and clear_cost < GOOD_COST
+    occluded = outliers / rigid > OCCLUDED_SHARE and rest_fits
+    return clear, occluded, clear_weight / total, clear_cost, (cost.sum() + 1e-6) / total

@@ -10,8 +10,8 @@ from headcue.face.alignment.solver import POSE, POSITION, Z_MM, extrapolate, to_
 from headcue.face.average import average_face
 from headcue.face.fit import HeadPose, fit_pose
 from headcue.face.networks.detector import Box
-from headcue.face.networks.landmarks import LandmarkNetwork, LandmarkResult, box_around
-from headcue.face.networks.stills import MIN_PRESENCE
+from headcue.face.networks.landmarks import LandmarkResult, box_around
+from headcue.face.networks.stills import MIN_PRESENCE, PhotoFinder
 from headcue.face.resize import Resize
 from headcue.geometry.angles import angle_between_deg
 from headcue.geometry.camera import Camera
@@ -34,7 +34,7 @@ Its key frame is kept for `REFRESH_S`, so that the pose does not jump when it is
 PROFILE_DEG = 40.0
 """Beyond this angle from frontal, the network may miss a face that is there."""
 MAX_UNCONFIRMED_S = 10.0
-"""Alignment alone carries a profile or an occluded face for at most this long."""
+"""Alignment alone carries a profile or a masked face for at most this long."""
 
 
 class MeshTrack:
@@ -47,14 +47,14 @@ class MeshTrack:
     """The parameters of the frame before the last."""
 
     def __init__(
-        self, network: LandmarkNetwork, image: Array, camera: Camera, time_s: float, box: Box
-    ):
-        """`box` is around the landmarks of an unmirrored inference, and not a detector's."""
-        self._network, self._camera = network, camera
-        self._mirror_next = True
+        self, finder: PhotoFinder, image: Array, camera: Camera, time_s: float,
+        landmarks: LandmarkResult,
+    ):  # fmt: skip
+        self._finder, self._camera = finder, camera
+        self._mirror_next = not landmarks.mirrored
         self._time_s, self._elapsed_s = time_s, math.inf
         self._size_mm = float(np.ptp(average_face().shape_mm, axis=0).max())
-        self._restart(image, self._infer(image, box))
+        self._restart(image, landmarks)
 
     @property
     def measured(self) -> bool:
@@ -63,10 +63,9 @@ class MeshTrack:
 
     @property
     def box(self) -> Box:
-        rotation, position_mm = to_pose(self._result.parameters)
-        x, y, z = position_mm.tolist()
+        right_x, _, _, right_y, *_, x, y, z = self._result.parameters[:POSE].tolist()
         scale, (axis_u, axis_v) = self._camera.focal_px / z, self._camera.centre_px
-        angle_rad = math.atan2(rotation[1, 0], rotation[0, 0])
+        angle_rad = math.atan2(right_y, right_x)
         return Box(axis_u + x * scale, axis_v + y * scale, self._size_mm * scale, angle_rad)
 
     def points_px(self) -> Array:
@@ -106,8 +105,11 @@ class MeshTrack:
             self._filter.predict(angle_between_deg(key.rotation, pose.rotation), result.occlusion)
             if not self._renew_key(image, pyramid):
                 return False
+            estimate = self._aligner.key.pose
+        else:
+            estimate = pose
         turned_deg = angle_between_deg(was.rotation, pose.rotation)
-        self.pose = self._filter.published(to_pose(self._result.parameters), turned_deg, elapsed_s)
+        self.pose = self._filter.published(estimate, turned_deg, elapsed_s)
         return True
 
     def resize(self, image: Array, resize: Resize) -> None:
@@ -118,13 +120,11 @@ class MeshTrack:
         self._set_key(image, None, pose, self._aligner.key.landmarks_mm, clear)
         self._before = self._result.parameters
 
-    def _infer(self, image: Array, box: Box) -> LandmarkResult:
+    def _infer_in_place(self, image: Array) -> LandmarkResult | None:
         mirror = average_face().mirror if self._mirror_next else None
         self._mirror_next = not self._mirror_next
-        return self._network.infer(image, self._camera, box, mirror)
-
-    def _infer_in_place(self, image: Array) -> LandmarkResult | None:
-        landmarks = self._infer(image, box_around(self.points_px()))
+        box = box_around(self.points_px())
+        landmarks = self._finder.network.infer(image, self._camera, box, mirror)
         return landmarks if landmarks.presence > MIN_PRESENCE else None
 
     def _confirm(self, landmarks: LandmarkResult) -> tuple[HeadPose, Array]:
@@ -147,7 +147,7 @@ class MeshTrack:
                 measured, points_mm = self._confirm(landmarks)
                 pose = self._filter.update(aligned, measured, occlusion)
                 landmarks_mm = pose.to_head(points_mm)
-            elif self._may_be_missed(aligned):
+            elif self._may_be_missed(image, aligned):
                 self.confidence = MIN_PRESENCE
             else:
                 return False
@@ -159,16 +159,19 @@ class MeshTrack:
         self._before = to_parameters(was, self._before[POSE:])
         return True
 
-    def _may_be_missed(self, pose: HeadPose) -> bool:
-        """Whether a profile explains why the network sees no face here.
+    def _may_be_missed(self, image: Array, pose: HeadPose) -> bool:
+        """Whether a face is here although the network sees none: a profile, or one that the
+        detector sees, such as a masked one.
 
-        An occlusion is no excuse: alignment may be following the occluder.
+        An occlusion alone is no excuse: alignment may be following the occluder.
         """
         box = self.box
         in_view = 0 <= box.u_px < self._camera.width and 0 <= box.v_px < self._camera.height
         profile = 0 < facing(pose) < math.cos(math.radians(PROFILE_DEG))
         recent = self._time_s - self._confirmed_s < MAX_UNCONFIRMED_S
-        return profile and in_view and recent
+        if not (in_view and recent):
+            return False
+        return profile or self._finder.search.score_at(image, box, far=False) > MIN_PRESENCE
 
     def _set_key(
         self,

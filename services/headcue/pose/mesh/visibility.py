@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from headcue.arrays import Array
+from headcue.arrays import Array, kernel
 from headcue.pose.mesh.sample_points import CELL_SIDE, sample_points
 
 MIN_FACING = 0.25
@@ -22,8 +22,16 @@ def facing_weights(line_of_sight: list[float]) -> Array:
 
     The weight rises from 0 at `MIN_FACING` to 1 at twice that.
     """
-    cosines = sample_points().normals @ -np.array(line_of_sight, np.float32)
-    return np.asarray(np.clip(cosines / MIN_FACING - 1, 0, 1))
+    return _facing_weights(sample_points().normals, *line_of_sight)
+
+
+@kernel
+def _facing_weights(normals: Array, x: float, y: float, z: float) -> Array:
+    weights = np.empty(len(normals), np.float32)
+    for i in range(len(normals)):
+        cosine = -(normals[i, 0] * x + normals[i, 1] * y + normals[i, 2] * z)
+        weights[i] = min(max(cosine / MIN_FACING - 1, 0), 1)
+    return weights
 
 
 @functools.cache
@@ -36,15 +44,15 @@ def _regions() -> tuple[Array, Array, Array]:
     return np.flatnonzero(bridge), np.flatnonzero(lower_rims), anywhere
 
 
-def spectacle_mask(greys: Array, mm_per_px: float) -> Array | float:
+def spectacle_mask(greys: Array, mean_grey: float, mm_per_px: float) -> Array | float:
     """(N,) 0 on thick spectacles, given `sample`'s result at every point. Without them, 1.
 
     Rims stand up to 5 cm in front of the mesh, and their strong edges would dominate the fit.
     """
     bridge, lower_rims, anywhere = _regions()
     # A sharp edge's gradient is constant per pixel, and a soft one's per mm: take the middle.
-    unit = max(float(greys[0].mean()), 1.0) * (mm_per_px / 2) ** 0.5
-    if np.sort(np.abs(greys[2, bridge]))[-12:].mean() < BRIDGE_GRADIENT * unit:
+    unit = max(mean_grey, 1.0) * (mm_per_px / 2) ** 0.5
+    if np.sort(np.abs(greys[2, bridge]))[-12:].sum() / 12 < BRIDGE_GRADIENT * unit:
         return 1.0
     gradients = np.hypot(greys[1], greys[2]) / unit
     if np.sort(gradients[lower_rims])[-len(lower_rims) // 4 :].mean() < RIM_GRADIENT:

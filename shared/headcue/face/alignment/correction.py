@@ -17,21 +17,22 @@ class PendingCorrection:
     def __init__(self, max_deg: float = math.inf):
         """Whatever is pending beyond `max_deg` is published with the next release."""
         self._max_deg = max_deg
-        self._turn_rad = np.zeros(3)
-
-    @property
-    def size_deg(self) -> float:
-        return math.degrees(math.hypot(*self._turn_rad))
+        self._set(np.zeros(3))
 
     def add(self, turn_rad: Array) -> None:
         """Note that the estimate was corrected by this rotation vector, in head axes."""
-        self._turn_rad += turn_rad
+        self._set(self._turn_rad + turn_rad)
 
     def release(self, released_deg: float) -> None:
         """Let this much more of the correction into the published rotation."""
-        if pending_deg := self.size_deg:
-            self._turn_rad *= max(0, min(pending_deg - released_deg, self._max_deg)) / pending_deg
+        left_deg = max(0, min(self.size_deg - released_deg, self._max_deg))
+        if left_deg != self.size_deg:
+            self._set(self._turn_rad * (left_deg / self.size_deg))
 
     def published(self, estimate: Array) -> Array:
         """The (3, 3) rotation `estimate`, less what is pending."""
-        return np.asarray(estimate @ cv2.Rodrigues(-self._turn_rad)[0])
+        return np.asarray(estimate.dot(self._undo)) if self.size_deg else estimate.copy()
+
+    def _set(self, turn_rad: Array) -> None:
+        self._turn_rad, self._undo = turn_rad, cv2.Rodrigues(-turn_rad)[0]
+        self.size_deg = math.degrees(math.hypot(*turn_rad.tolist()))

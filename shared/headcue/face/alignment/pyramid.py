@@ -31,23 +31,16 @@ class Pyramid:
     ):
         """Covers `reach_px` to each side of the centre. Beyond the picture's edge is nothing."""
         grid = 4 * step  # the same pixels are then averaged together in every frame
-        left, top = (max(0, int(centre - reach_px) // grid * grid) for centre in centre_px)
-        right, bottom = (
-            min(side, int(centre + reach_px))
-            for centre, side in zip(centre_px, (camera.width, camera.height), strict=True)
-        )
-        rows, columns = max(0, (bottom - top) // step), max(0, (right - left) // step)
+        (u_px, v_px), (axis_u, axis_v), inset = centre_px, camera.centre_px, (step - 1) / 2
+        left = max(0, int(u_px - reach_px) // grid * grid)
+        top = max(0, int(v_px - reach_px) // grid * grid)
+        columns = max(0, (min(camera.width, int(u_px + reach_px)) - left) // step)
+        rows = max(0, (min(camera.height, int(v_px + reach_px)) - top) // step)
         flat = image.reshape(camera.height, -1)
-        flat.flags.writeable = False  # as frames from the bus are: numba then compiles one version
-        axis_u, axis_v = camera.centre_px
-        intrinsics = (
-            camera.focal_px,
-            axis_u - left - (step - 1) / 2,
-            axis_v - top - (step - 1) / 2,
-        )
-        self._levels = [
-            Level(_shrink(flat, left, top, step, rows, columns), np.array(intrinsics) / step)
-        ]
+        flat.setflags(write=False)  # as frames from the bus are: numba then compiles one version
+        axis = (axis_u - left - inset) / step, (axis_v - top - inset) / step
+        intrinsics = np.array((camera.focal_px / step, *axis))
+        self._levels = [Level(_shrink(flat, left, top, step, rows, columns), intrinsics)]
 
     def __getitem__(self, index: int) -> Level:
         while len(self._levels) <= index:

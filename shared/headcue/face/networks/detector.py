@@ -58,21 +58,21 @@ class FaceDetector:
         within = within or Box((width - 1) / 2, (height - 1) / 2, max(width, height))
         side = self._network.side_px
         turned = within._replace(angle_rad=quarter_turns * math.pi / 2)
-        # Cut at twice the size and halve it: otherwise a small face aliases, and noise stays.
+        # Cut a large window at twice the size and halve it, or a small face aliases.
+        cut = side if within.size_px <= 2 * side else 2 * side
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        double = cv2.warpAffine(
-            image, square_to_image(turned, 2 * side), (2 * side,) * 2, flags=flags
-        )
-        square = brightened(cv2.resize(double, (side, side), interpolation=cv2.INTER_AREA))
+        square = cv2.warpAffine(image, square_to_image(turned, cut), (cut, cut), flags=flags)
+        square = brightened(cv2.resize(square, (side, side), interpolation=cv2.INTER_AREA))
         offsets, logits = (output[0] for output in self._network.run(square))
-        scores = 1 / (1 + np.exp(-logits[:, 0].clip(-30, 30)))
+        indices = np.flatnonzero(logits > math.log(MIN_SCORE / (1 - MIN_SCORE))).tolist()
+        scores = {index: 1 / (1 + math.exp(-logits.item(index))) for index in indices}
         to_image = square_to_image(turned, side)
         groups: list[list[Box]] = []
-        for index in sorted(np.flatnonzero(scores > MIN_SCORE), key=lambda i: -scores[i]):
+        for index in sorted(scores, key=lambda i: -scores[i]):
             du, dv, size, _, right_u, right_v, left_u, left_v = offsets[index, :8].tolist()
             u, v = (to_image @ (*(self._anchors[index] + (du, dv)), 1)).tolist()
             angle = turned.angle_rad + math.atan2(left_v - right_v, left_u - right_u)
-            box = Box(u, v, size * within.size_px / side, angle, float(scores[index]))
+            box = Box(u, v, size * within.size_px / side, angle, scores[index])
             if group := next((group for group in groups if box.overlaps(group[0])), None):
                 group.append(box)
             elif size > 0:
@@ -92,7 +92,8 @@ def square_to_image(box: Box, side_px: int) -> Array:
 def brightened(square: Array) -> Array:
     """The networks lose faces in the dark that they find when the same pixels are scaled up."""
     sample = square[4::8, 4::8].ravel()
-    highlight = int(np.partition(sample, -len(sample) // 50)[-len(sample) // 50])
-    if highlight >= DIM_LEVEL:
+    brightest = math.ceil(len(sample) / 50)
+    if np.count_nonzero(sample >= DIM_LEVEL) >= brightest:
         return square
+    highlight = int(np.partition(sample, -brightest)[-brightest])
     return cv2.convertScaleAbs(square, alpha=min(DIM_LEVEL / max(highlight, 1), MAX_BRIGHTENING))

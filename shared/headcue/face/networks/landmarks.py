@@ -36,10 +36,8 @@ class LandmarkResult(NamedTuple):
     presence: float
     """The network's confidence that a face is there, from 0 to 1."""
     mirrored: bool
-
-    @property
-    def box(self) -> Box:
-        return box_around(self.points_px, self.presence)
+    box: Box
+    """Around the landmarks."""
 
 
 class LandmarkNetwork:
@@ -73,7 +71,8 @@ class LandmarkNetwork:
         points *= (flip * span, span, span)
         presence = 1 / (1 + math.exp(-max(-30.0, logit.item())))
         points_px = points[:, :2] @ to_px.T + (box.u_px, box.v_px)
-        return LandmarkResult(points, virtual.to_camera, points_px, presence, mirror is not None)
+        mirrored, around = mirror is not None, box_around(points_px, presence)
+        return LandmarkResult(points, virtual.to_camera, points_px, presence, mirrored, around)
 
     def infer_recentred(
         self, image: Array, camera: Camera, box: Box, passes: int = 2

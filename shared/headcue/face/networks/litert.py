@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from headcue.arrays import Array
+from headcue.arrays import Array, kernel
 
 
 class LiteRtModel:
@@ -28,12 +28,18 @@ class LiteRtModel:
         self.side_px = int(given["shape"][1])
         self._input = self._interpreter.tensor(given["index"])
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._interpreter.invoke()  # the first run allocates, which would delay the first frame
 
     def run(self, square: Array) -> list[Array]:
         """`square` is a BGR image of `side_px` each way."""
         square = cv2.cvtColor(square, cv2.COLOR_BGR2RGB)
-        np.multiply(square, (1 - self._lowest) / 255, out=self._input()[0])
-        if self._lowest:
-            self._input()[0] += self._lowest
+        _scale(square.ravel(), self._lowest, self._input().ravel())
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+
+@kernel
+def _scale(levels: Array, lowest: np.float32, values: Array) -> None:
+    factor = (np.float32(1) - lowest) / np.float32(255)
+    for i in range(len(levels)):
+        values[i] = np.float32(levels[i]) * factor + lowest

@@ -51,5 +51,5 @@ class PhotoFinder:
                 if is_new and (likely or result.presence > MIN_PRESENCE):
                     found.append(result)
             if found:
-                return sorted(found, key=lambda result: -result.box.size_px)[:max_faces]
+                return sorted(found, key=lambda result: -result.box.size_px)
         return []

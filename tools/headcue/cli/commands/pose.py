@@ -42,7 +42,7 @@ def pose(
     from headcue.files.output import OutputKind, check_outputs, read_header, write_table
     from headcue.formats.plot import PLOT, check_plot_name
     from headcue.formats.text import format_names
-    from headcue.messages.pose import FACE_COLUMNS, Poses
+    from headcue.messages.pose import FACE_COLUMNS, Poses, left_out_note
     from headcue.offline.poses import count_frames, create_engine, estimate_poses, photos_in
 
     tracker = engine == EngineChoice.TRACKER
@@ -66,12 +66,13 @@ def pose(
     if overlay:
         pictures = with_overlay(pictures, chosen, overlay)
     kept: list[Poses] = []
-    counts = {"frames": 0, "with a face": 0}
+    counts = {"frames": 0, "with a face": 0, "left out": 0}
 
     def rows() -> Iterator[list[object]]:
         for frame, (file, _, _, poses) in enumerate(pictures):
             counts["frames"] += 1
             counts["with a face"] += bool(poses.faces)
+            counts["left out"] = max(counts["left out"], poses.left_out)
             if plot:
                 kept.append(poses)
             faces = [[getattr(face, name) for name in FACE_COLUMNS] for face in poses.faces]
@@ -87,6 +88,8 @@ def pose(
         picture.save(plot, list(detect_gestures(picture.watch(kept), settings)))
     if subfolders := [path for path in source.glob("[!.]*") if path.is_dir()]:
         print(f"Skipped, as subfolders are not read: {format_names(subfolders, source)}.")
+    if counts["left out"]:
+        print(left_out_note(counts["left out"]))
     if not counts["with a face"]:
         print("No face was seen in any frame. Faces may be too small or dark.")
     print(f"Frames: {counts['frames']}. With a face: {counts['with a face']}. Written to {output}.")
