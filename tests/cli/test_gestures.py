@@ -56,16 +56,25 @@ def test_corrected_elan_files_are_scored_and_trained_on(corpus, tmp_path):
     marked = tmp_path / "marked"
     succeeds("annotate", corpus, "-o", marked)
     eaf = Eaf(marked / "bo.eaf")
-    start_ms, end_ms, _ = min(eaf.get_annotation_data_for_tier("face 0"))
-    eaf.remove_annotation("face 0", (start_ms + end_ms) // 2)
-    eaf.add_annotation("face 0", 38_000, 39_000, "Shake")
+    start_ms, end_ms, _ = min(eaf.get_annotation_data_for_tier("person 0"))
+    eaf.remove_annotation("person 0", (start_ms + end_ms) // 2)
+    for tier in eaf.get_child_tiers_for("person 0"):  # as ELAN does
+        eaf.tiers[tier][1].pop(next(iter(eaf.tiers[tier][1])))
+    eaf.add_annotation("person 0", 38_000, 39_000, "Shake")
     eaf.to_file(marked / "bo.eaf")
     corrected = [(14, 14, 1), (13, 12, 0)]
-    assert overall(succeeds("score", corpus, marked)) == corrected
-    assert overall(succeeds("score", marked)) == corrected
+    assert overall(succeeds("score", corpus, marked, "--checked")) == corrected
+    assert overall(succeeds("score", marked, "--checked")) == corrected
     for folders in ([marked], [corpus, "--labels", marked]):
         report = succeeds(
-            "train", "gestures", *folders, "-o", tmp_path / "m.npz", "--detector", "dtw"
+            "train",
+            "gestures",
+            *folders,
+            "--checked",
+            "-o",
+            tmp_path / "m.npz",
+            "--detector",
+            "dtw",
         )
         assert [labels for labels, _, _ in overall(report)] == [14, 13] * 2
 

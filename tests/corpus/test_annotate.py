@@ -13,8 +13,9 @@ from pympi.Elan import Eaf
 from headcue.config.settings import load_settings
 from headcue.corpus import local
 from headcue.corpus.annotate import Corpus
-from headcue.corpus.findings import examine
-from headcue.formats import elan
+from headcue.corpus.findings import Job, examine
+from headcue.evaluation.labelled_files import read_labels
+from headcue.formats.elan.document import Document
 from support.command import headcue, refusal, succeeds
 from support.films import GESTURES, acted_pictures, write_poses, write_video
 from support.stack import free_port, wait_until
@@ -32,7 +33,7 @@ def contents(folder):
 
 def correct(path):
     eaf = Eaf(path)
-    eaf.add_annotation("face 0", 100, 600, "Nod ")
+    eaf.add_annotation("person 0", 100, 600, "Nod ")
     eaf.to_file(path)
 
 
@@ -54,15 +55,15 @@ def test_a_worker_leaves_ctrl_c_to_its_parent_from_its_first_moment(corpus, monk
             interrupted.add(worker.pid)
 
     monkeypatch.setattr(local, "REPORT_S", 0.01)
-    paths, interrupted = [corpus / "p01.csv"] * 2, set()
-    outcomes = local.examine_here(paths, load_settings(), 1, interrupt_workers)
+    jobs, interrupted = [Job(corpus / "p01.csv")] * 2, set()
+    outcomes = local.examine_here(jobs, load_settings(), 1, interrupt_workers)
     assert [len(outcome.gestures) for _, outcome in outcomes] == [2, 2]
     assert len(interrupted) == 1
 
 
 def test_a_time_lapse_is_named_and_not_passed_as_free_of_nods(tmp_path):
     video = write_video(tmp_path / "lapse.mkv", acted_pictures([0, 1, 2]), [0, 1, 2])
-    assert "frames 1 s apart" in examine(video, load_settings(), None)
+    assert "frames 1 s apart" in examine(Job(video), load_settings(), None)
 
 
 def test_a_mixed_folder_is_annotated_past_a_bad_file(corpus, tmp_path):
@@ -78,15 +79,15 @@ def test_a_mixed_folder_is_annotated_past_a_bad_file(corpus, tmp_path):
     assert "broken.mp4" in result.stderr
     assert "3 annotated, 1 failed" in result.stdout
     for name in ("p01.mkv", "p01.csv"):
-        labels = elan.read_labels(out / f"{name}.eaf")
+        labels = read_labels(out / f"{name}.eaf")
         assert_acted(labels)
         with (out / f"{name}.csv").open() as file:
             ends_s = [float(row["end_s"]) for row in csv.DictReader(file)]
         assert ends_s == pytest.approx([label.end_s for label in labels], abs=0.001)
         (media,) = Eaf(out / f"{name}.eaf").media_descriptors
         assert media["RELATIVE_MEDIA_URL"] == "../in/p01.mkv"
-        assert elan.source_of(out / f"{name}.eaf").samefile(corpus / name)
-    hidden = Eaf(out / "día 2" / "p01.eaf").get_annotation_data_for_tier("face not visible")
+        assert Document(out / f"{name}.eaf").source().samefile(corpus / name)
+    hidden = Eaf(out / "día 2" / "p01.eaf").get_annotation_data_for_tier("person 0 not visible")
     assert hidden == [(6960, 8000, "not visible")]
 
 
@@ -102,7 +103,7 @@ def test_a_changed_input_or_setting_or_a_missing_result_is_done_again(corpus, tm
     annotate(corpus, out)
     write_poses(corpus / "p01.csv", 14)
     assert annotate(corpus, out) == {"p01": "annotated"}
-    assert len(elan.read_labels(out / "p01.eaf")) == 4
+    assert len(read_labels(out / "p01.eaf")) == 4
     (out / "p01.eaf").unlink()
     assert annotate(corpus, out) == {"p01": "annotated"}
     assert annotate(corpus, out, **{"nod.sensitivity": 0.6}) == {"p01": "annotated"}
@@ -119,7 +120,7 @@ def test_a_corrected_file_is_never_overwritten(corpus, tmp_path, lost):
     for sensitivity in (0.6, 0.7):
         assert annotate(corpus, out, **{"nod.sensitivity": sensitivity}) == {"p01": "corrected"}
     assert (out / "p01.eaf").read_bytes() == corrected
-    assert elan.read_labels(out / "p01.eaf")[0] == ("nod", 0.1, 0.6, 0)
+    assert read_labels(out / "p01.eaf")[0] == ("nod", 0.1, 0.6, None, 0)
 
 
 def test_a_correction_made_during_a_run_is_kept(corpus, tmp_path):
@@ -151,7 +152,7 @@ def test_later_namesakes_leave_earlier_results_alone(corpus, tmp_path):
 @pytest.mark.parametrize("start_s", [-3.0, 1.7e9])
 def test_times_that_elan_cannot_hold_come_back_unchanged(tmp_path, start_s):
     annotate(write_poses(tmp_path / "a.csv", start_s=start_s), tmp_path / "out")
-    assert_acted(elan.read_labels(tmp_path / "out" / "a.eaf"), start_s)
+    assert_acted(read_labels(tmp_path / "out" / "a.eaf"), start_s)
     assert all(0 <= ms < 7000 for ms in Eaf(tmp_path / "out" / "a.eaf").timeslots.values())
 
 

@@ -2,19 +2,22 @@ import pytest
 
 from headcue.config.settings import Settings
 from headcue.errors import UserError
-from headcue.evaluation.labelled_files import labelled_files, read_labels
+from headcue.evaluation.labelled_files import Reading, labelled_files, read_labels
 from headcue.evaluation.recordings import read_recording
-from headcue.formats import elan
+from headcue.formats.elan.write import PersonTier, render
 
 
 def test_corrected_elan_files_lead_back_to_the_poses_that_were_annotated(corpus, tmp_path):
     out = tmp_path / "out"
     out.mkdir()
-    labels = [label._replace(face_id=0) for label in read_labels(corpus / "bo.labels.csv")]
-    places = {"first_s": 0, "source": corpus / "bo.csv", "video": None, "folder": out}
-    (out / "bo.eaf").write_bytes(elan.render(labels, [0], [], **places))
+    labels = read_labels(corpus / "bo.labels.csv")
+    tier = PersonTier("person 0", [label._asdict() for label in labels], [])
+    places = {"source": corpus / "bo.csv", "video": None, "folder": out}
+    (out / "bo.eaf").write_bytes(render([tier], (0, 40), **places))
     (out / "bo.csv").write_text("kind,detected_s\n")
-    (to_score,), (to_train,) = (labelled_files(out, annotated_first=x) for x in (False, True))
+    (to_score,), (to_train,) = (
+        labelled_files(out, None, x, Reading(checked=True)) for x in (False, True)
+    )
     assert to_score.path == out / "bo.csv"
     assert to_train.path.samefile(corpus / "bo.csv")
     assert [label.kind for label in to_train.labels] == [label.kind for label in labels]

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from headcue.evaluation.scoring import tally_events
@@ -34,9 +35,16 @@ def test_the_papers_measure_counts_events_for_positives_and_time_for_negatives()
     assert tally.true_negative_rate == pytest.approx(1 - 1.75 / 100)
 
 
-def test_labels_that_name_a_face_are_hit_only_by_it():
-    labels = [Label("nod", 10, 11, face_id=1)]
-    assert [tally_events(announced(10.5, face_id=i), labels, "nod", 60).hits for i in (0, 1)] == [
-        0,
-        1,
-    ]
+def test_agreement_is_what_counting_frames_gives():
+    labels = [Label("nod", 10, 12), Label("nod", 20, 21), Label("nod", 40, 41)]
+    spans_s = [(9.5, 10.1), (10.2, 12.6), (20.4, 21), (30, 31)]
+    events = [Event("nod", 0, start_s, start_s, end_s, 1) for start_s, end_s in spans_s]
+    tally, frames_s = tally_events(events, labels, "nod", 50), np.arange(0.005, 50, 0.01)
+    one, other = (
+        np.any([(x.start_s < frames_s) & (frames_s < x.end_s) for x in marks], axis=0)
+        for marks in (labels, events)
+    )
+    chance = one.mean() * other.mean() + (~one).mean() * (~other).mean()
+    assert tally.kappa == pytest.approx(((one == other).mean() - chance) / (1 - chance))
+    assert tally.overlap == pytest.approx((one & other).sum() / (one | other).sum())
+    assert (tally.start_error_s, tally.end_error_s) == pytest.approx((0.3, 0.3))

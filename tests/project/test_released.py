@@ -75,7 +75,7 @@ def test_the_model_and_settings_find_the_gestures_in_every_stored_pose(source):
 
 @pytest.mark.parametrize("folders", [["marked"], ["corpus", "marked"]])
 def test_the_elan_file_and_its_table_are_scored(folders):
-    lines = [line.split() for line in run("score", *folders).splitlines()]
+    lines = [line.split() for line in run("score", *folders, "--checked").splitlines()]
     assert [line[1:3] for line in lines if line[:1] == ["overall"]] == [["2", "2"], ["1", "1"]]
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from headcue.messages.base import Count, Message, Record, Whole
 
 GestureKind = Literal["nod", "shake"]
+Direction = Literal["up", "down", "left", "right"]
 
 
 class Gesture(Message):
@@ -40,11 +41,17 @@ class GestureEnded(Gesture):
     """How many times the head went there and back."""
     amplitude_deg: float
     """The largest swing, peak to peak."""
+    peak_speed_deg_s: float | None = None
+    """Optional. The head's highest speed about the gesture's axis."""
+    frequency_hz: float | None = None
+    """Optional. Cycles a second."""
+    first_direction: Direction | None = None
+    """Optional. Where the first swing went: `up` or `down`, or the person's `left` or `right`."""
 
 
 GESTURE_COLUMNS = (
     "id", "kind", "face_id", "start_s", "detected_s", "confidence",
-    "end_s", "cycles", "amplitude_deg",
+    "end_s", "cycles", "amplitude_deg", "peak_speed_deg_s", "frequency_hz", "first_direction",
 )  # fmt: skip
 
 

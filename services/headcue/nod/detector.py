@@ -97,5 +97,5 @@ class Detector:
             self._announced += 1
             episode.id = self._announced
         stamp, origin = self._frames[change.frame]
-        fields: dict[str, Any] = {"stamp": stamp, "origin": origin, **vars(episode)}
+        fields: dict[str, Any] = {"stamp": stamp, "origin": origin, **episode.fields()}
         return Gesture(**fields) if change.announced else GestureEnded(**fields)

@@ -1,9 +1,8 @@
 """Cutting one head's unbroken motion into gestures."""
 
 from array import array
-from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from headcue.messages.gesture import GestureKind
 from headcue.motion.glitches import Sample
 from headcue.motion.swings import swings
 from headcue.nod.episodes import Episodes
+from headcue.nod.kinematics import Kinematics, measure, overlooked, path_deg
 from headcue.nod.scorer import AGE_S, CONFIDENCE, TRIGGER, Model
 from headcue.nod.velocity import KINDS, Resampler
 
@@ -21,7 +21,7 @@ MAX_AGE_S = 4.0
 
 @dataclass
 class Episode:
-    """A gesture. The last three fields are filled in when it is over."""
+    """A gesture. The last two fields are filled in when it is over."""
 
     kind: GestureKind
     face_id: int
@@ -29,10 +29,15 @@ class Episode:
     detected_s: float
     confidence: float
     first_sample: int
+    lead: int = 0
+    """Samples before the first in which a slow gesture may have begun."""
     id: int = 0
-    end_s: float = field(init=False)
-    cycles: float = field(init=False)
-    amplitude_deg: float = field(init=False)
+    end_s: float = 0.0
+    kinematics: Kinematics = Kinematics()  # noqa: RUF009 (it is a tuple)
+
+    def fields(self) -> dict[str, Any]:
+        """For a message, which takes those that it knows."""
+        return vars(self) | self.kinematics._asdict()
 
 
 class Change(NamedTuple):
@@ -100,23 +105,29 @@ class Segmenter:
         start_s = min(self._resampler.time_s(first - 1), detected_s)
         confidence = float(scores[CONFIDENCE])
         episode = Episode(KINDS[axis], self.face_id, start_s, detected_s, confidence, first)
+        room = first - max(sample + 1 - self._memory, self._free_from[axis])
+        lead = overlooked(self._steps_between(axis, first, sample + 1), self._resampler.rate_hz)
+        episode.lead = min(lead, room)
         self._open[axis] = episode
         return episode
 
     def _end(self, axis: int, last_sample: int) -> Episode:
         episode = self._open.pop(axis)
-        begin, end = episode.first_sample - self._kept_from, last_sample + 1 - self._kept_from
-        steps_deg = self._steps_deg[2 * begin + axis : 2 * end : 2]
-        found = swings(list(accumulate(steps_deg, initial=0.0)))
+        steps_deg = self._steps_between(axis, episode.first_sample, last_sample + 1)
+        found = swings(path_deg(steps_deg))
         stop = found[-1].stop if found else len(steps_deg)
         self._free_from[axis] = episode.first_sample + stop
         episode.end_s = self._resampler.time_s(episode.first_sample + stop - 1)
-        episode.cycles = max(len(found) // 2, 1)
-        episode.amplitude_deg = max((swing.size_deg for swing in found), default=0.0)
+        whole_deg = self._steps_between(axis, episode.first_sample - episode.lead, last_sample + 1)
+        episode.kinematics = measure(path_deg(whole_deg), axis, self._resampler.rate_hz)
         return episode
 
+    def _steps_between(self, axis: int, first: int, stop: int) -> "array[float]":
+        begin, end = first - self._kept_from, stop - self._kept_from
+        return self._steps_deg[2 * begin + axis : 2 * end : 2]
+
     def _forget(self) -> None:
-        needed = [episode.first_sample for episode in self._open.values()]
+        needed = [episode.first_sample - episode.lead for episode in self._open.values()]
         keep_from = min([self._resampler.count - self._memory, *needed])
         if keep_from > self._kept_from:
             del self._steps_deg[: 2 * (keep_from - self._kept_from)]

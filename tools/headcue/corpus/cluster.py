@@ -5,14 +5,14 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 
 from headcue.config.settings import Settings
-from headcue.corpus.findings import Outcome, examine
+from headcue.corpus.findings import Job, Outcome, examine
 from headcue.errors import UserError, needs_extra
 
 CONNECT_S = 10
 
 
 def examine_on(
-    scheduler: str, paths: Sequence[Path], settings: Settings
+    scheduler: str, jobs: Sequence[Job], settings: Settings
 ) -> Generator[tuple[Path, Outcome], None, None]:
     """Each file's outcome, as it is ready. Dask hands a dead worker's files to another."""
     with needs_extra("cluster", "--scheduler"):
@@ -30,8 +30,15 @@ def examine_on(
         if not client.nthreads():
             print(f"Waiting for a worker to join {scheduler}.", flush=True)
         futures = {
-            client.submit(examine, path.absolute(), settings, None, pure=False, priority=-n): path
-            for n, path in enumerate(paths)
+            client.submit(
+                examine,
+                job._replace(path=job.path.absolute()),
+                settings,
+                None,
+                pure=False,
+                priority=-n,
+            ): job.path
+            for n, job in enumerate(jobs)
         }
         for future in as_completed(futures, loop=client.loop):
             path = futures.pop(future)

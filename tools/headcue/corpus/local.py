@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from headcue.config.settings import Settings
-from headcue.corpus.findings import Outcome, examine
+from headcue.corpus.findings import Job, Outcome, examine
 
 Report = Callable[[Path, float], None]
 REPORT_S = 0.25
@@ -26,11 +26,12 @@ _shares_done: MutableSequence[float] = []
 
 
 def examine_here(
-    paths: Sequence[Path], settings: Settings, jobs: int, report: Report
+    jobs: Sequence[Job], settings: Settings, workers: int, report: Report
 ) -> Generator[tuple[Path, Outcome], None, None]:
     """Each file's outcome, as it is ready. Closing the generator ends the workers at once."""
+    paths = [job.path for job in jobs]
     if len(paths) == 1:
-        yield paths[0], examine(paths[0], settings, functools.partial(report, paths[0]))
+        yield paths[0], examine(jobs[0], settings, functools.partial(report, paths[0]))
         return
     context = multiprocessing.get_context("spawn")
     shares = context.RawArray("d", len(paths))
@@ -40,7 +41,7 @@ def examine_here(
     busy: dict[Future[Outcome], tuple[int, ProcessPoolExecutor]] = {}
 
     def start(index: int) -> None:
-        task = (_examine, index, paths[index], settings)
+        task = (_examine, index, jobs[index], settings)
         while idle:
             pool = idle.pop()
             try:
@@ -62,7 +63,7 @@ def examine_here(
         parent_end,
     ):
         while waiting or busy:
-            while waiting and len(busy) < jobs:
+            while waiting and len(busy) < workers:
                 start(waiting.popleft())
             for future in wait(busy, REPORT_S, FIRST_COMPLETED).done:
                 index, pool = busy.pop(future)
@@ -101,5 +102,5 @@ def _start_worker(closed_by_parent: Connection, shares: MutableSequence[float]) 
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _examine(index: int, path: Path, settings: Settings) -> Outcome:
-    return examine(path, settings, functools.partial(_shares_done.__setitem__, index))
+def _examine(index: int, job: Job, settings: Settings) -> Outcome:
+    return examine(job, settings, functools.partial(_shares_done.__setitem__, index))

@@ -6,7 +6,7 @@ import json
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -18,20 +18,56 @@ from headcue.files.output import whole_file
 
 RECORDS_FOLDER = ".headcue"
 SUFFIXES = (".csv", ".eaf")
+"""Of the files that people correct."""
+PICTURE, PLOT = ".people.jpg", ".plot.png"
+_ALL_SUFFIXES = (*SUFFIXES, PICTURE, PLOT)
+
+
+class PersonRecord(BaseModel):
+    name: str
+    visible_s: float
+    nods: int
+    shakes: int
 
 
 class AnnotationRecord(BaseModel):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     source: str
     """The input, relative to the output folder."""
     basis: str
     """A digest of all that the result depends on."""
+    pose_basis: str = ""
+    """The same for the poses alone."""
     digests: dict[str, str]
     """Of the files as headcue wrote them, by suffix."""
     nods: int
     shakes: int
     seconds: float
     unseen_s: float
+    """With nobody in view."""
+    people: list[PersonRecord] = []
+    """From left to right. Version 1 has none."""
+
+    def names(self) -> dict[int, str]:
+        """Those that the user gave, by place."""
+        return {n: p.name for n, p in enumerate(self.people) if p.name != f"person {n}"}
+
+
+class SummaryRecord(BaseModel):
+    version: Literal[1] = 1
+    digests: dict[str, str] = {}
+    """Of the summary tables as headcue wrote them, by name."""
+
+    @classmethod
+    def read(cls, out: Path) -> "SummaryRecord":
+        try:
+            return cls.model_validate_json((out / RECORDS_FOLDER / ".summary.json").read_bytes())
+        except (OSError, ValueError):
+            return cls()
+
+    def write(self, out: Path) -> None:
+        with whole_file(out / RECORDS_FOLDER / ".summary.json") as draft:
+            draft.write_text(self.model_dump_json(indent=1) + "\n")
 
 
 @dataclass(frozen=True)
@@ -48,19 +84,20 @@ class ResultFiles:
     def record(self) -> AnnotationRecord | None:
         return _read_record(self._record_file)
 
-    def corrected(self) -> list[Path]:
+    def corrected(self, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
         """Its files that are not as headcue wrote them."""
         digests = record.digests if (record := self.record()) else {}
-        present = [file for file in map(self.file, SUFFIXES) if os.path.lexists(file)]
-        return [file for file in present if _digest_of(file) != digests.get(file.suffix)]
+        present = [suffix for suffix in suffixes if os.path.lexists(self.file(suffix))]
+        return [self.file(s) for s in present if digest_of(self.file(s)) != digests.get(s)]
 
-    def is_whole(self) -> bool:
-        return all(os.path.lexists(self.file(suffix)) for suffix in SUFFIXES)
+    def has(self, suffixes: Iterable[str]) -> bool:
+        return all(os.path.lexists(self.file(suffix)) for suffix in suffixes)
 
     def store(self, contents: Mapping[str, bytes], record: AnnotationRecord) -> None:
         """Killed at any point, this leaves no file that would pass for a correction."""
-        corrected = self.corrected()  # asked again, since somebody may have been at work meanwhile
-        ours = [suffix for suffix in SUFFIXES if self.file(suffix) not in corrected]
+        # Asked again, since somebody may have been at work meanwhile.
+        corrected = self.corrected(_ALL_SUFFIXES)
+        ours = [suffix for suffix in _ALL_SUFFIXES if self.file(suffix) not in corrected]
         try:
             for suffix in ours:
                 self.file(suffix).unlink(missing_ok=True)
@@ -68,9 +105,13 @@ class ResultFiles:
             raise UserError(f"Cannot replace {error.filename}: {error.strerror}.") from None
         with whole_file(self._record_file) as draft:
             draft.write_text(json.dumps(record.model_dump(), indent=1) + "\n")
-        for suffix in ours:
+        for suffix in filter(contents.__contains__, ours):
             with whole_file(self.file(suffix)) as draft:
                 draft.write_bytes(contents[suffix])
+
+    @property
+    def poses_file(self) -> Path:
+        return self.out / RECORDS_FOLDER / f"{self.name}.poses.npz"
 
     @property
     def _record_file(self) -> Path:
@@ -86,7 +127,8 @@ def relative(source: Path, out: Path) -> str:
 
 
 def written_files(out: Path) -> set[Path]:
-    return {out / (name + suffix) for name, _ in _records(out) for suffix in SUFFIXES}
+    results = {out / (name + suffix) for name, _ in records(out) for suffix in _ALL_SUFFIXES}
+    return results | {out / f"{name}.csv" for name in SummaryRecord.read(out).digests}
 
 
 def is_result(file: Path) -> bool:
@@ -97,11 +139,27 @@ def is_result(file: Path) -> bool:
     )
 
 
+def record_of(file: Path) -> AnnotationRecord | None:
+    """That of a table or an ELAN file which lies where `annotate` wrote it."""
+    file = file.resolve()
+    found = (
+        _read_record(out / RECORDS_FOLDER / f"{file.relative_to(out).with_suffix('')}.json")
+        for out in file.parents
+    )
+    record = next(filter(None, found), None)
+    return record if file.suffix in SUFFIXES else None
+
+
+def is_as_written(file: Path) -> bool:
+    return bool((record := record_of(file)) and record.digests.get(file.suffix) == digest_of(file))
+
+
 def assign_places(inputs: list[Path], root: Path, out: Path) -> list[ResultFiles]:
     """An input keeps the name that it had. Otherwise it gets its stem, or failing that, its whole
     name: when two share a stem, or the result would land on an input."""
-    earlier = {record.source: name for name, record in _records(out)}
+    earlier = {record.source: name for name, record in records(out)}
     taken = {_folded(name) for source, name in earlier.items() if os.path.lexists(out / source)}
+    taken |= set(SummaryRecord.read(out).digests)
     originals = {_folded(str(path.resolve())) for path in inputs}
     stems = Counter(_folded(str(path.with_suffix(""))) for path in inputs)
 
@@ -131,7 +189,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _records(out: Path) -> Iterator[tuple[str, AnnotationRecord]]:
+def records(out: Path) -> Iterator[tuple[str, AnnotationRecord]]:
     for file in sorted((out / RECORDS_FOLDER).rglob("[!.]*.json")):
         if record := _read_record(file):
             yield file.relative_to(out / RECORDS_FOLDER).with_suffix("").as_posix(), record
@@ -145,7 +203,7 @@ def _read_record(file: Path) -> AnnotationRecord | None:
         return None
 
 
-def _digest_of(file: Path) -> str:
+def digest_of(file: Path) -> str:
     try:
         return digest(file.read_bytes())
     except OSError:

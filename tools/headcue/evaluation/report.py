@@ -5,20 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from headcue.errors import UserError
-from headcue.evaluation.labelled_files import Labelled
 from headcue.evaluation.recordings import Recording
-from headcue.evaluation.scoring import Tally, tally_events, total
-from headcue.formats.events import Event
+from headcue.evaluation.scoring import Tally, total
 from headcue.formats.text import format_table
 from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
 
 SENSITIVITIES = tuple(step / 10 for step in range(11))
-MAX_APART_S = 600.0
-"""Labels that begin this long after the last event are in another unit, or of another file."""
 
 _COLUMNS = {
     "labels": ("labels", "d"),
@@ -31,9 +24,15 @@ _COLUMNS = {
     "delay s": ("median_delay_s", ".2f"),
     "recall*": ("overlap_recall", ".2f"),
     "TNR*": ("true_negative_rate", ".3f"),
+    "kappa": ("kappa", ".2f"),
+    "overlap": ("overlap", ".2f"),
+    "start s": ("start_error_s", ".2f"),
+    "end s": ("end_error_s", ".2f"),
 }
 _FOOTNOTE = (
-    "* Wall et al.'s measure: labels that an event overlaps, and the true negative rate by frame."
+    "* Wall et al.'s measure: labels that an event overlaps, and the true negative rate by frame.\n"
+    "kappa (Cohen's) and overlap (intersection over union) are by time. start s and end s are "
+    "median errors."
 )
 
 
@@ -84,39 +83,12 @@ class Report:
         plot_precision_recall(path, curves)
 
 
-def add_scores(report: Report, model: Model, recordings: Iterable[Recording]) -> None:
-    for recording in recordings:
+def add_scores(
+    report: Report, model: Model, recordings: Iterable[Recording], hindsight: bool = False
+) -> None:
+    for part in (part for recording in recordings for part in recording.parts):
         for sensitivity in report.levels:
-            report.add(recording.person, sensitivity, recording.tallies(model, sensitivity))
-
-
-def report_events(files: Sequence[tuple[Labelled, Sequence[Event]]], curve: bool) -> Report:
-    """Events that are already detected. Their curve comes from dropping the least confident."""
-    confidences = [event.confidence for _, events in files for event in events]
-    shares = np.arange(1, 10) / 10
-    cuts = np.quantile(confidences, shares) if curve and confidences else np.empty(0)
-    report = Report("least confidence", np.round(cuts, 3).tolist(), 0)
-    for file, events in files:
-        labelled = {label.face_id for label in file.labels}
-        if events and labelled and not labelled & {None, *(event.face_id for event in events)}:
-            raise UserError(
-                f"{file.label_path} and {file.path} have no face_id in common. "
-                "Check that they belong together."
-            )
-        last_s = max((event.end_s for event in events), default=math.inf)
-        if min((label.start_s for label in file.labels), default=0) > last_s + MAX_APART_S:
-            raise UserError(
-                f"The labels in {file.label_path} all come long after the last event in "
-                f"{file.path}. Check that they belong to it, and are in seconds."
-            )
-        ends_s = [label.end_s for label in file.labels] + [event.end_s for event in events]
-        for least in report.levels:
-            kept = [event for event in events if event.confidence >= least]
-            tallies = [
-                tally_events(kept, file.labels, kind, max(ends_s, default=0)) for kind in KINDS
-            ]
-            report.add(file.person, least, tallies)
-    return report
+            report.add(part.name, sensitivity, part.tallies(model, sensitivity, hindsight))
 
 
 def _table(title: str, rows: Sequence[tuple[str, Tally]]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Announcements against labels: by the moment of announcement, and by the paper's measure."""
+"""Announcements against labels: by the moment of announcement, and by the time they cover."""
 
 import math
 import statistics
@@ -29,6 +29,11 @@ class Tally:
     negative_s: float = 0.0
     false_s: float = 0.0
     """The part of `negative_s`, the time outside labels, that lies inside events."""
+    agreed_s: float = 0.0
+    """The time inside both a label and an event."""
+    start_errors_s: tuple[float, ...] = ()
+    end_errors_s: tuple[float, ...] = ()
+    """One for each label that is paired with an event that overlaps it."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(**{name: own + getattr(other, name) for name, own in vars(self).items()})
@@ -55,7 +60,7 @@ class Tally:
 
     @property
     def median_delay_s(self) -> float:
-        return statistics.median(self.delays_s) if self.delays_s else math.nan
+        return _median(self.delays_s)
 
     @property
     def overlap_recall(self) -> float:
@@ -65,13 +70,37 @@ class Tally:
     def true_negative_rate(self) -> float:
         return 1 - _ratio(self.false_s, self.negative_s)
 
+    @property
+    def kappa(self) -> float:
+        """Cohen's, over time: each moment is inside a gesture of this kind or not."""
+        labelled_s, marked_s = self.seconds - self.negative_s, self.agreed_s + self.false_s
+        by_chance = labelled_s * (self.seconds - marked_s) + marked_s * self.negative_s
+        return 1 - _ratio(self.seconds * (labelled_s + marked_s - 2 * self.agreed_s), by_chance)
+
+    @property
+    def overlap(self) -> float:
+        """Intersection over union, of the time in labels and the time in events."""
+        return _ratio(self.agreed_s, self.seconds - self.negative_s + self.false_s)
+
+    @property
+    def start_error_s(self) -> float:
+        return _median(self.start_errors_s)
+
+    @property
+    def end_error_s(self) -> float:
+        return _median(self.end_errors_s)
+
 
 def total(tallies: Iterable[Tally]) -> Tally:
     return sum(tallies, Tally())
 
 
+def _median(values: Sequence[float]) -> float:
+    return statistics.median(values) if values else math.nan
+
+
 def _ratio(part: float, whole: float) -> float:
-    return part / whole if whole else math.nan
+    return part / whole if abs(whole) > 1e-9 else math.nan
 
 
 @kernel
@@ -106,29 +135,47 @@ def tally_announcements(detected_s: Array, labelled_s: Array, seconds: float) ->
 def tally_events(
     events: Sequence[Event], labels: Sequence[Label], kind: str, seconds: float
 ) -> Tally:
-    """For one file, `seconds` long. Labels that name faces are hit only by those faces."""
-    by_face = bool(labels) and all(label.face_id is not None for label in labels)
-    faces = {e.face_id for e in events} | {x.face_id for x in labels} if by_face else {None}
-    result = Tally()
-    for face_id in faces:
-        own = [e for e in events if e.kind == kind and face_id in (None, e.face_id)]
-        labelled_s = spans(x for x in labels if x.kind == kind and face_id in (None, x.face_id))
-        detected_s = np.sort([event.detected_s for event in own])
-        result += tally_announcements(detected_s, labelled_s, seconds)
-        result += _mixed_measure(spans(own), labelled_s, seconds)
-    return result
+    """For one person, who is visible for `seconds`."""
+    own = [event for event in events if event.kind == kind]
+    labelled_s = spans(label for label in labels if label.kind == kind)
+    detected_s = np.sort([event.detected_s for event in own])
+    announced = tally_announcements(detected_s, labelled_s, seconds)
+    return announced + _tally_spans(spans(own), labelled_s, seconds)
 
 
-def _mixed_measure(events_s: Array, labelled_s: Array, seconds: float) -> Tally:
+def _tally_spans(events_s: Array, labelled_s: Array, seconds: float) -> Tally:
     """Frames are counted as time, which is the same thing at any steady frame rate."""
-    reach_s = np.concatenate([[-np.inf], np.maximum.accumulate(events_s[:, 1])])
-    begun = np.searchsorted(events_s[:, 0], labelled_s[:, 1])
-    positive_s = _covered_s(labelled_s)
+    reach_s = np.maximum.accumulate(events_s[:, 1])
+    nearby = [
+        range(reach_s.searchsorted(start_s, "right"), events_s[:, 0].searchsorted(end_s))
+        for start_s, end_s in labelled_s
+    ]
+    positive_s, either_s = _covered_s(labelled_s), _covered_s(np.vstack([events_s, labelled_s]))
+    errors_s = [abs(events_s[j] - labelled_s[i]) for i, j in _pairs(events_s, labelled_s, nearby)]
     return Tally(
-        overlapped=int((reach_s[begun] > labelled_s[:, 0]).sum()),
+        overlapped=sum(map(bool, nearby)),
         negative_s=seconds - positive_s,
-        false_s=_covered_s(np.concatenate([events_s, labelled_s])) - positive_s,
+        false_s=either_s - positive_s,
+        agreed_s=positive_s + _covered_s(events_s) - either_s,
+        start_errors_s=tuple(float(start_s) for start_s, _ in errors_s),
+        end_errors_s=tuple(float(end_s) for _, end_s in errors_s),
     )
+
+
+def _pairs(events_s: Array, labelled_s: Array, nearby: list[range]) -> list[tuple[int, int]]:
+    """Labels and events, one to one, those that overlap longest first."""
+    overlaps = [
+        (min(end_s, events_s[j, 1]) - max(start_s, events_s[j, 0]), i, j)
+        for i, (start_s, end_s) in enumerate(labelled_s)
+        for j in nearby[i]
+    ]
+    event_of: dict[int, int] = {}
+    used = set()
+    for overlap_s, label, event in sorted(overlaps, reverse=True):
+        if overlap_s > 0 and label not in event_of and event not in used:
+            event_of[label] = event
+            used.add(event)
+    return list(event_of.items())
 
 
 def _covered_s(spans_s: Array) -> float:

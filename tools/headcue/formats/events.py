@@ -7,7 +7,7 @@ from typing import NamedTuple
 from headcue.errors import UserError
 from headcue.files.output import OutputKind, read_header
 from headcue.files.table import has_columns, read_table
-from headcue.formats.labels import LABEL_TABLE_ENDING, doubt_about, read_kind
+from headcue.formats.labels import LABEL_TABLE_ENDING, Who, doubt_about, read_kind, read_who
 from headcue.messages.gesture import GESTURE_COLUMNS
 
 _REQUIRED = ("kind", "detected_s")
@@ -27,6 +27,7 @@ class Event(NamedTuple):
     end_s: float
     confidence: float
     answer_s: float | None = None
+    person: Who | None = None
 
 
 def read_events(path: Path) -> list[Event] | None:
@@ -53,8 +54,8 @@ def read_events(path: Path) -> list[Event] | None:
         kind = read_kind(row.text("kind"))
         if doubt := doubt_about(kind):
             raise row.error(doubt)
-        answer_s = row.optional_number("answer_s")
-        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence, answer_s))
+        optional = row.optional_number("answer_s"), read_who(row.text("person"))
+        events.append(Event(kind, int(face_id), start_s, detected_s, end_s, confidence, *optional))
     return events
 
 

@@ -1,6 +1,7 @@
 """Plot files. Each names headcue as its creator, which tells it from a user's own picture."""
 
 import gzip
+import io
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,12 @@ def save_plot(figure: "Figure", path: Path) -> None:
         mark = {"pil_kwargs": {"comment": CREATOR}}
     with whole_file(path) as draft:
         figure.savefig(draft, dpi=100, **mark)
+
+
+def png_of(figure: "Figure") -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=100, metadata={"Software": CREATOR})
+    return content.getvalue()
 
 
 def _is_plot(path: Path) -> bool:

@@ -29,8 +29,9 @@ def format_names(paths: Iterable[Path], folder: Path) -> str:
     for path in sorted(paths):
         name = str(path.relative_to(folder))
         by_suffix[path.suffix.lower()].append(name if name.isprintable() else ascii(name))
-    return "; ".join(
-        ", ".join(names[:MAX_NAMES])
-        + (f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else "")
-        for names in by_suffix.values()
-    )
+    return "; ".join(map(shortened, by_suffix.values()))
+
+
+def shortened(names: Sequence[str], most: int = MAX_NAMES) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from headcue.arrays import Array
-from headcue.formats.plot import save_plot
+from headcue.formats.plot import png_of, save_plot
 from headcue.messages.gesture import GestureEnded
-from headcue.messages.pose import Poses
+from headcue.messages.pose import MAX_FACES, Poses
 from headcue.motion.trajectories import MAX_GAP_S
+from headcue.offline.people import People
 
 MAX_OWN_PANELS = 8
 """With more faces than this, those that are seen at different times share a panel."""
@@ -51,30 +52,52 @@ class AnglePlot:
     def save(self, path: Path, gestures: Sequence[GestureEnded]) -> None:
         save_plot(self.draw(gestures), path)
 
+    def png_by_person(
+        self, gestures: Sequence[GestureEnded], people: People, names: Sequence[str]
+    ) -> bytes:
+        """A panel for each person, or for those seen longest if there are very many."""
+        groups: list[list[_Segment]] = [[] for _ in people]
+        starts_s = {(track.face_id, track.start_s) for person in people for track in person.tracks}
+        for segments in self._segments(gestures, starts_s).values():
+            for segment in segments:
+                if (number := people.number_of(segment.face_id, _start_s(segment))) is not None:
+                    groups[number].append(segment)
+        shown = sorted(sorted(range(len(people)), key=lambda n: -people[n].visible_s)[:MAX_FACES])
+        return png_of(_figure([groups[n] for n in shown], [names[n] for n in shown]))
+
     def draw(self, gestures: Sequence[GestureEnded]) -> Figure:
-        """Every face. Gestures are shaded, with a line where they were announced."""
+        """Every face. Gestures are shaded, with a line at `detected_s`."""
         groups = list(self._segments(gestures).values())
         if len(groups) > MAX_OWN_PANELS:
             groups = _packed(segment for group in groups for segment in group)
-        figure = Figure(figsize=(14, 1 + 2.6 * max(len(groups), 1)), layout="constrained")
-        panels = figure.subplots(max(len(groups), 1), sharex=True, squeeze=False)[:, 0]
-        for panel, group in zip(panels, groups, strict=False):
-            _draw_panel(panel, group)
-        panels[-1].set(xlabel="seconds", title="" if groups else "No face was seen")
-        keys = [Patch(color=colour, alpha=0.18, label=kind) for kind, colour in _KINDS.items()]
-        figure.legend(handles=[*panels[0].lines, *keys], loc="outside upper center", ncols=5)
-        return figure
+        return _figure(groups, [None] * len(groups))
 
-    def _segments(self, gestures: Sequence[GestureEnded]) -> dict[int, list[_Segment]]:
+    def _segments(
+        self, gestures: Sequence[GestureEnded], starts_s: Set[tuple[int, float]] = frozenset()
+    ) -> dict[int, list[_Segment]]:
         by_face = {}
         for face_id in sorted(self._rows):
             rows = np.frombuffer(self._rows[face_id]).reshape(-1, 4)
-            gaps = np.flatnonzero(np.abs(np.diff(rows[:, 0])) > MAX_GAP_S) + 1
+            begins = np.isin(rows[1:, 0], [at_s for own, at_s in starts_s if own == face_id])
+            gaps = np.flatnonzero(begins | (np.abs(np.diff(rows[:, 0])) > MAX_GAP_S)) + 1
             by_face[face_id] = [_Segment(face_id, part, []) for part in np.split(rows, gaps)]
         for gesture in gestures:
             own = by_face[gesture.face_id]
             own[bisect_right(own, gesture.detected_s, key=_start_s) - 1].gestures.append(gesture)
         return by_face
+
+
+def _figure(groups: Sequence[Sequence[_Segment]], names: Sequence[str | None]) -> Figure:
+    figure = Figure(figsize=(14, 1 + 2.6 * max(len(groups), 1)), layout="constrained")
+    panels = figure.subplots(max(len(groups), 1), sharex=True, squeeze=False)[:, 0]
+    for panel, group, name in zip(panels, groups, names, strict=False):
+        _draw_panel(panel, group)
+        if name:
+            panel.set_ylabel(f"{name}, degrees", parse_math=False)
+    panels[-1].set(xlabel="seconds", title="" if groups else "No face was seen")
+    keys = [Patch(color=colour, alpha=0.18, label=kind) for kind, colour in _KINDS.items()]
+    figure.legend(handles=[*panels[0].lines, *keys], loc="outside upper center", ncols=5)
+    return figure
 
 
 def _start_s(segment: _Segment) -> float:

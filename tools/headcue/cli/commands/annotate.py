@@ -14,6 +14,7 @@ import typer
 
 from headcue.cli.app import Config, Hfov, Sets, app, settings_from
 from headcue.cli.commands.detect import DetectorOption, ModelFile, Sensitivity, detector_flags
+from headcue.cli.commands.score import PeopleFile
 from headcue.errors import UserError
 
 if TYPE_CHECKING:
@@ -34,6 +35,13 @@ def annotate(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,
+    names: Annotated[
+        str | None, typer.Option(metavar="ANN,BO", help="Name the places, from left to right.")
+    ] = None,
+    people: PeopleFile = None,
+    plot: Annotated[
+        bool, typer.Option("--plot", help="Draw each person's angles, with gestures marked.")
+    ] = False,
     detector: DetectorOption = None,
     sensitivity: Sensitivity = None,
     model: ModelFile = None,
@@ -41,15 +49,18 @@ def annotate(
     config: Config = None,
     sets: Sets = None,
 ) -> None:
-    """Write a CSV and an ELAN file of the gestures in each file. Run it again to resume."""
+    """Write a CSV and an ELAN file of each person's gestures in each file. Rerun to resume."""
     # Looking for garbage among the libraries' objects would take a tenth of a short video's time.
     gc.set_threshold(COLLECT_EVERY)
     atexit.register(gc.freeze)
     from headcue.corpus.annotate import Corpus
+    from headcue.corpus.summary_table import write_summary
+    from headcue.formats.people_table import PeopleTable
     from headcue.formats.text import format_names
 
     flags = detector_flags(detector, sensitivity, model) | {"camera.hfov_deg": hfov}
-    corpus = Corpus(folder, output, settings_from(config, sets, flags))
+    table = PeopleTable(people)
+    corpus = Corpus(folder, output, settings_from(config, sets, flags), table, _names(names), plot)
     results = []
     with (
         _progress(corpus.sizes) as report,
@@ -62,9 +73,21 @@ def annotate(
                 print(f"[{len(results)}/{corpus.count}] {_describe(result)}", flush=True)
     if corpus.skipped:
         print(f"Skipped, as not videos or CSV pose tables: {format_names(corpus.skipped, folder)}.")
+    print(*table.notes(), f"Each person's totals: {write_summary(output)}", sep="\n")
     print(_summary(results))
     if failed := [str(result.place.source) for result in results if result.state == "failed"]:
         raise UserError(f"Not annotated: {', '.join(sorted(failed))}. Mend or remove, and rerun.")
+
+
+def _names(text: str | None) -> list[str]:
+    from headcue.formats.people_table import doubt_about_name
+
+    names = [name.strip() for name in text.split(",")] if text else []
+    if "" in names or len(set(names)) < len(names):
+        raise UserError("--names takes a different name for each place, as in --names Ann,Bo.")
+    if doubt := next(filter(None, map(doubt_about_name, names)), None):
+        raise UserError(f"{doubt}. Choose another.")
+    return names
 
 
 @contextmanager
@@ -98,11 +121,13 @@ def _describe(result: "Result") -> str:
         return f"Failed: {result.note}"
     if result.state == "corrected" or not record:
         return f"Kept, as changed by somebody: {', '.join(map(str, place.corrected()))}"
-    unseen = record.unseen_s / record.seconds if record.seconds else 0
-    return (
-        f"{place.file('.eaf')}: nods {record.nods}, shakes {record.shakes}, "
-        f"face not visible {unseen:.0%} of {record.seconds:.0f} s"
-    ) + (f". {result.note}" if result.note else "")
+    people = "; ".join(
+        f"{person.name}: nods {person.nods}, shakes {person.shakes}, "
+        f"not visible {max(1 - person.visible_s / record.seconds, 0) if record.seconds else 0:.0%}"
+        for person in record.people
+    )
+    line = f"{place.file('.eaf')}, {record.seconds:.0f} s. {people or 'Nobody is visible'}."
+    return f"{line} {result.note}".rstrip()
 
 
 def _summary(results: list["Result"]) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Force, Output, Sets, settings_from, train
+from headcue.cli.commands.score import Checked
 
 
 @train.command()
@@ -17,6 +18,7 @@ def answers(
     ],
     output: Output,
     scenes: Annotated[int | None, typer.Option(min=1, help="Fewer is quicker, and worse.")] = None,
+    checked: Checked = False,
     force: Force = False,
     config: Config = None,
     sets: Sets = None,
@@ -26,14 +28,15 @@ def answers(
     from headcue.dialogue.judge import Judge
     from headcue.dialogue.model import AnswerModel
     from headcue.evaluation.answers import AnswerReport
-    from headcue.evaluation.labelled_files import files_with_any_labels
+    from headcue.evaluation.labelled_files import Reading, files_with_any_labels
     from headcue.evaluation.recordings import read_recording, stretches_of
     from headcue.files.output import OutputKind, check_outputs, whole_file
     from headcue.nod import storage
     from headcue.training.answers import fit
 
     settings = settings_from(config, sets)
-    files = [(folder, file) for folder in folders for file in files_with_any_labels(folder)]
+    find = partial(files_with_any_labels, reading=Reading(checked=checked))
+    files = [(folder, file) for folder in folders for file in find(folder)]
     kind = OutputKind("an answer model", lambda path: bool(AnswerModel.load(path)))
     check_outputs((output, kind), force=force, inputs=[file.path for _, file in files])
     recordings = [read_recording(f, settings) for _, f in progress(files, "Reading", len(files))]

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Protocol
 
 from headcue.errors import UserError, needs_extra
-from headcue.evaluation.recordings import Recording, stretches_of
+from headcue.evaluation.recordings import Recording, people_in, stretches_of
 from headcue.evaluation.report import SENSITIVITIES, Report, add_scores
 from headcue.nod import storage
 from headcue.nod.dtw import DtwModel, Prototype
+from headcue.nod.learned import Ensemble
 from headcue.nod.scorer import Model
 from headcue.nod.velocity import KINDS
 from headcue.training.gestures.prototypes import CLUSTERS, PrototypeSearch
@@ -56,7 +57,7 @@ class DtwRecipe:
         storage.save_prototypes(path, forms)
 
     def _forms(self, recordings: Sequence[Recording]) -> dict[str, list[Prototype]]:
-        people = {recording.person for recording in recordings}
+        people = people_in(recordings)
         return {
             name: [p for s in self._searches for p in s.choose(people, self._recall, clusters)]
             for name, clusters in (("clustered", CLUSTERS), ("single", 1))
@@ -66,8 +67,13 @@ class DtwRecipe:
 def leave_one_person_out(recipe: Recipe, recordings: Sequence[Recording]) -> dict[str, Report]:
     """A report for each form. Nobody is scored by a model or a threshold that has seen them."""
     reports: dict[str, Report] = {}
-    for person in sorted({recording.person for recording in recordings}):
-        for name, model in recipe.fit([r for r in recordings if r.person != person]).items():
+    people = people_in(recordings)
+    for person in sorted(people):
+        own = [recording.of({person}) for recording in recordings]
+        for name, model in recipe.fit([r.of(people - {person}) for r in recordings]).items():
             report = reports.setdefault(name, Report("sensitivity", SENSITIVITIES, 0.5))
-            add_scores(report, model, [r for r in recordings if r.person == person])
+            add_scores(report, model, own)
+            if isinstance(model, Ensemble):
+                report = Report("sensitivity", SENSITIVITIES, 0.5)
+                add_scores(reports.setdefault(f"{name}, in hindsight", report), model, own, True)
     return reports

@@ -1,0 +1,1 @@
+"""ELAN files (EAF): headcue's own, with a tier for each person, and those that labs keep."""
