@@ -31,6 +31,11 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.monotonic() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
+_DECODE = """
+import av, sys
+for frame in av.open(sys.argv[1]).decode(video=0):
+    frame.to_ndarray(format="bgr24")
+"""
 
 
 class Cost(NamedTuple):
@@ -70,6 +75,13 @@ def _videos(bench: Bench) -> Iterator[Figure]:
     ):
         clip = _encoded(bench, "listener.mp4", size, frames, megabits_s)
         yield from _race(bench, name, _repeated(clip, times))[1]
+    yield _beside_decoding(_repeated(bench.scratch / "1080.mp4", 60))
+
+
+def _beside_decoding(video: Path) -> Figure:
+    ours, decoding = _annotate(video), _cost(sys.executable, "-c", _DECODE, video)
+    ratio, beside = ours.cpu_s / decoding.cpu_s, f"{ours}; decoding {decoding}"
+    return Figure("1080p, 5 min: CPU over only decoding to BGR", ratio, "x", 1.3, None, beside)
 
 
 def _race(
