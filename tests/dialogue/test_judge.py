@@ -12,7 +12,7 @@ from headcue.nod import storage
 from headcue.nod.detector import Detector
 from headcue.offline.gestures import judge_gestures
 from headcue.offline.inputs import read_poses
-from support.motion import frames, hidden, settings, swinging, times, together
+from support.motion import frames, hidden, moving, settings, swinging, times, together
 
 T = times(8)
 
@@ -82,6 +82,59 @@ def test_a_bystanders_nod_is_judged_but_not_accepted():
     found = verdicts(announced(together(frames(T, z_mm=600), nodder)))
     assert not any(verdict.accepted or verdict.by_addressee for verdict in found)
     assert (found[-1].probability > 0.9, found[-1].doubt) == (True, "not the addressee")
+
+
+def peer(start_s, z_mm):
+    return frames(T, -15, swinging(T, start_s, cycles=4), face_id=1, x_mm=300, z_mm=z_mm)
+
+
+NOT_THEIR_TURN = {
+    "shakes at someone else, and turns back": lambda: frames(
+        T, 55 - moving(T, 5, 55, 0.5) - swinging(T, 4, 20), z_mm=600
+    ),
+    "nods at someone else, and turns back": lambda: frames(
+        T, 45 - moving(T, 4.8, 20, 0.6), swinging(T, 4, cycles=5), z_mm=600
+    ),
+    "nods, and then succeeds the addressee": lambda: together(
+        hidden(frames(T, z_mm=600), 3, 9), peer(3.5, 650)
+    ),
+    "nods behind someone who has just come": lambda: together(
+        hidden(frames(T, z_mm=600), 0, 4.3), peer(4, 1100)
+    ),
+}
+
+
+@pytest.mark.parametrize("scene", NOT_THEIR_TURN)
+def test_a_gesture_made_as_a_bystander_does_not_become_an_answer(scene):
+    found = verdicts(announced(NOT_THEIR_TURN[scene]()))
+    assert max(verdict.probability for verdict in found) > 0.75
+    assert not any(verdict.accepted for verdict in found)
+
+
+def test_someone_who_turns_back_or_steps_in_front_can_answer_at_once():
+    nod = swinging(T, 4.4, cycles=1)
+    returning = frames(T, moving(T, 1, 60, 0.4) - moving(T, 3.4, 60, 0.4), nod, z_mm=600)
+    arriving = together(hidden(frames(T, 0, nod, z_mm=600), 0, 4.3), peer(99, 1100))
+    for poses in (returning, arriving):
+        assert [v.gesture.face_id for v in verdicts(announced(poses)) if v.accepted] == [0]
+
+
+@pytest.mark.parametrize("absurd", ["nanoseconds", "roll", "announcement"])
+def test_absurd_values_get_a_last_verdict_and_give_no_answer(absurd):
+    messages = by_a_stranger(frames(T, pitch=swinging(T, 4)))
+    for index, message in enumerate(messages):
+        if isinstance(message, Gesture):
+            if absurd == "nanoseconds":
+                message.start_s = message.detected_s = 1.7e18
+            elif absurd == "announcement":
+                message.stamp, message.detected_s = 1e308, -1e308
+        elif absurd == "nanoseconds":
+            message.time_s += 1.7e18
+        elif absurd == "roll":
+            message.faces[0].roll_deg = 1e308 * (-1) ** index
+    found = verdicts(messages)
+    assert found[-1].final
+    assert not any(verdict.accepted for verdict in found)
 
 
 def test_verdicts_do_not_depend_on_how_late_the_announcement_arrives():

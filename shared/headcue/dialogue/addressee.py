@@ -33,6 +33,8 @@ class _Person:
     aside_deg: float
     below_deg: float
     facing: bool = True
+    passed_over_s: float = -math.inf
+    """When they were last turned away, or well in view without being the addressee."""
 
     def see(self, face: Face, time_s: float) -> None:
         share = 1 - math.exp((self.seen_s - time_s) / SMOOTHING_S)
@@ -64,9 +66,14 @@ class Addressee:
     def is_turned_away(self, face_id: int) -> bool:
         return face_id in self._people and not self._people[face_id].facing
 
-    def may_answer(self, face_id: int) -> bool:
-        """The addressee may, while they face the camera. With no poses to go by, anyone may."""
-        return not self._people or (face_id == self.face_id and not self.is_turned_away(face_id))
+    def may_answer(self, face_id: int, since_s: float = math.inf) -> bool:
+        """The addressee may, if they have faced the camera as the addressee since that time, and
+        nobody clearly nearer faces it. With no poses to go by, anyone may."""
+        if face_id != self.face_id or not (person := self._people.get(face_id)):
+            return not self._people
+        nearest = min((_depth(self._people[i].face) for i in self.facing), default=math.inf)
+        in_front = _depth(person.face) <= FURTHER * nearest
+        return person.facing and in_front and person.passed_over_s < since_s
 
     def add(self, poses: Poses) -> None:
         time_s = poses.time_s
@@ -87,6 +94,10 @@ class Addressee:
         if len(present) < len(self._people):
             self._people = {i: p for i, p in self._people.items() if time_s - p.seen_s <= HOLD_S}
         self._choose(present, time_s)
+        for person in present:
+            settled = time_s - person.first_s >= ARRIVAL_S
+            if not person.facing or (settled and person.face.face_id != self.face_id):
+                person.passed_over_s = time_s
 
     def clear(self) -> None:
         """Forget everyone, because the poses have stopped or started again."""

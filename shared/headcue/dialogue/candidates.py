@@ -67,9 +67,11 @@ class _Candidate:
     def _check(self, newest: int) -> Check:
         samples, gesture = self.samples, self.gesture
         first = min(bisect_left(samples, (onset_s(gesture),)), newest)
-        self.checked, self.due_s = True, samples[newest][0] + CHECK_S
+        time_s = samples[newest][0]
+        # A time in nanoseconds is so large that adding `CHECK_S` does not change it.
+        self.checked, self.due_s = True, math.nextafter(time_s + CHECK_S, math.inf)
         features = measure(samples[first : newest + 1], gesture.kind, self.before)
-        return Check(gesture, samples[newest][0], features)
+        return Check(gesture, time_s, features if all(map(math.isfinite, features or ())) else None)
 
 
 class Candidates:
@@ -103,7 +105,10 @@ class Candidates:
         elif not isinstance(gesture, GestureEnded):
             samples = self._samples.get(gesture.face_id)
             due_s = max(gesture.detected_s, gesture.start_s + FIRST_CHECK_S)
-            if not samples or not samples[0][0] <= due_s <= samples[-1][0] + MAX_FOLLOW_S:
+            if not samples or not (
+                samples[0][0] - MAX_FOLLOW_S <= gesture.detected_s
+                and samples[0][0] <= due_s <= samples[-1][0] + MAX_FOLLOW_S
+            ):
                 return [Closed(gesture, gesture.detected_s, seen=False)]
             before = speed_before(samples, gesture)
             self._open[gesture.key] = _Candidate(gesture, samples, before, due_s)

@@ -55,7 +55,7 @@ class Judge:
         gesture, features = check.gesture, check.features
         best, regression = self._best.get(gesture.key, _Best()), self._model.kinds[gesture.kind]
         probability = round(regression.probability(features), DIGITS) if features else 0.0
-        by_addressee = self.addressee.may_answer(gesture.face_id)
+        by_addressee = self.addressee.may_answer(gesture.face_id, gesture.detected_s)
         if (by_addressee, probability) <= (best.by_addressee, best.probability):
             return None
         good = by_addressee and probability >= DEFAULT_MIN_PROBABILITY

@@ -23,6 +23,7 @@ class _Trajectory:
         return (
             abs((face.yaw_deg - self._face.yaw_deg + 180) % 360 - 180) <= limit_deg
             and abs((face.pitch_deg - self._face.pitch_deg + 180) % 360 - 180) <= limit_deg
+            and abs((face.roll_deg - self._face.roll_deg + 180) % 360 - 180) <= limit_deg
         )
 
     def extend(self, face: Face, time_s: float) -> tuple[Sample, ...]:
