@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 from headcue.client import AsyncClient
-from headcue.messages.topics import GESTURE_NOD, POSE_LANDMARKS
+from headcue.messages.topics import ANSWER_VERDICT, GESTURE_NOD, POSE_LANDMARKS
+from support.messages import verdict
 from support.needs import ROOT, need
 from support.stack import PATIENCE_S, wait_until
 
@@ -55,6 +56,24 @@ def test_one_task_counts_gestures_while_another_asks(stack, lone_actor):
             return answer.gesture.id, await counting
 
     assert asyncio.run(count_and_ask()) == (2, [1, 2, 3])
+
+
+def test_a_lenient_question_does_not_take_the_gesture_from_a_strict_one(stack, lone_actor):
+    async def ask_both():
+        async with AsyncClient(bus=stack.bus) as client:
+            lenient, strict = (
+                asyncio.create_task(client.wait_for_answer(PATIENCE_S, min_probability=least))
+                for least in (0.5, 0.95)
+            )
+            await asyncio.to_thread(lone_actor.wait_for_listener, POSE_LANDMARKS, ANSWER_VERDICT)
+            nod = lone_actor.gesture("nod")
+            lone_actor.send(ANSWER_VERDICT, verdict(nod, 0.6))
+            first = await lenient
+            lone_actor.send(ANSWER_VERDICT, verdict(nod, 0.99))
+            lone_actor.answer("shake")
+            return first.reply, (await strict).reply
+
+    assert asyncio.run(ask_both()) == ("yes", "yes")
 
 
 def test_silence_is_told_from_absence(stack, lone_actor):

@@ -9,9 +9,11 @@ from headcue.bus.service import Now
 from headcue.client import DetectorDownError
 from headcue.client.question import Question
 from headcue.errors import UserError
+from headcue.messages.attention import AttentionState
 from headcue.messages.gesture import Recap
 from headcue.messages.status import Flow, Heartbeat, LastHeard
 from support.messages import ASKED, gesture, poses, verdict
+from support.motion import frames, swinging, times
 
 
 def outcome(seen_s=5, gestures=(), clock_error_s=0, signs=lambda _: None, origin="live", **options):
@@ -101,6 +103,29 @@ def test_only_a_probable_answer_of_the_person_asked_counts(
     judged = verdict(gesture(ASKED + 1, ASKED + 2), probability, by_addressee)
     answer = Question(Now(ASKED, 0), **options).note(judged, Now(ASKED + 2, 2))
     assert (answer and answer.probability) == (probability if taken else None)
+
+
+@pytest.mark.parametrize(
+    ("is_up", "judges_it", "reply"),
+    [
+        (lambda t: t < 1, False, "yes"),
+        (lambda t: not 1 < t < 2, False, "yes"),
+        (lambda _: True, True, "no answer"),
+    ],
+    ids=["dies", "restarts", "rejects it"],
+)
+def test_a_question_judges_only_what_the_attention_service_misses(is_up, judges_it, reply):
+    question, t = Question(Now(ASKED, 0), timeout_s=3), times(3.5)
+    nod = gesture(ASKED + 1, ASKED + 1.5).model_copy(update={"start_s": 1, "detected_s": 1.5})
+    for index, frame in enumerate(frames(t, pitch=swinging(t, 1, cycles=1))):
+        now = Now(ASKED + frame.time_s, frame.time_s)
+        messages = [frame.model_copy(update={"stamp": now.stamp})]
+        messages += [AttentionState(stamp=now.stamp, facing=[0])] * bool(is_up(now.steady_s))
+        messages += [nod] * (index == 45) + [verdict(nod, 0.2)] * (judges_it and index == 60)
+        outcomes = [*(question.note(message, now) for message in messages), question.decide(now)]
+        if answers := [answer for answer in outcomes if answer is not None]:
+            break
+    assert answers[0].reply == reply
 
 
 def test_an_announcement_alone_is_no_answer():

@@ -66,10 +66,13 @@ class Wait:
 
     question: Question
     topics: set[Topic[Any]]
+    spent: tuple[str, int | str] | None
+    """The gesture that had answered the last question when this one was asked."""
     answer: Answer | None = None
 
     def note(self, message: Message, arrival: Now, delayed: bool) -> None:
-        if self.answer is None:
+        gesture = message.gesture if isinstance(message, Verdict) else message
+        if self.answer is None and not (isinstance(gesture, Gesture) and gesture.key == self.spent):
             self.answer = self.question.note(message, arrival, delayed)
 
     @property
@@ -140,12 +143,11 @@ class Connection:
         if not self._can_ask:
             raise UserError("This client has no nod and shake topics. Use the default topics.")
         question = Question(now(), since, face_id, timeout_s, self._detector, min_probability)
-        wait = Wait(question, topics_named([poses, HEARTBEAT, ATTENTION_STATE]))
+        wait = Wait(question, topics_named([poses, HEARTBEAT, ATTENTION_STATE]), self._answered)
         while self._read():
             pass
         for verdict, arrival in self._verdicts if since is not None else ():
-            if verdict.gesture.key != self._answered:
-                wait.note(verdict, arrival, delayed=True)  # only its stamp tells how old it is
+            wait.note(verdict, arrival, delayed=True)  # only its stamp tells how old it is
         self._waits.append(wait)
         self._resubscribe()
         try:
@@ -162,7 +164,7 @@ class Connection:
         while wait.answer is None and self._read():
             pass
         answer = wait.question.decide(now()) if wait.answer is None else wait.answer
-        if answer is not None and answer.gesture:  # one gesture answers one question
+        if answer is not None and answer.gesture:  # it answers no later question
             self._answered = answer.gesture.key
             self._verdicts.clear()
         return answer
@@ -205,9 +207,8 @@ class Connection:
         message = event.message
         if isinstance(message, Verdict) and stamps_hold:
             self._verdicts.append((message, present))
-        if not (isinstance(message, Verdict) and message.gesture.key == self._answered):
-            for wait in self._waits:
-                wait.note(message, present, event.recovered)
+        for wait in self._waits:
+            wait.note(message, present, event.recovered)
         if event.topic not in self._asked:
             self._missed_unasked += event.missed
             return

@@ -32,6 +32,8 @@ DISCOVERY_S = 0.75
 """By then, a new subscriber has had a message from every sender that is running."""
 UNWATCHED_S = 0.25
 """The detector may be unconfirmed for this much at the end of a wait: no gesture is so short."""
+VERDICT_WAIT_S = 0.5
+"""A gesture that the attention service has not judged this long after it could, it has missed."""
 POLL_S = 0.02
 
 
@@ -61,8 +63,8 @@ class Question:
     """`since` is when it was asked, in UTC seconds. By default, now.
 
     Give it every message with `note`, and call `decide` after each, or after `wait_s` at most.
-    It takes the attention service's verdicts. While that service is not heard, it judges the
-    gestures itself if it `judges`: by the same class, without the motion from before the question.
+    It takes the attention service's verdicts. If it `judges`, it falls back on its own for the
+    gestures that the service misses: by the same class, without the motion from before the call.
     """
 
     def __init__(
@@ -85,8 +87,10 @@ class Question:
             )
         self._since_s = now.steady_s - ago_s  # on the monotonic clock, which never steps
         self._face_id, self._min_probability = face_id, min_probability
-        self._judge: Judge | None = None
-        self._served_s = -math.inf if judges else math.inf
+        self._judge = Judge() if judges else None
+        self._served_s = -math.inf
+        self._judged: set[tuple[str, int | str]] = set()  # by the service
+        self._held: list[tuple[float, Verdict]] = []  # own answers, each with when it counts
         self._detector = detector or DetectorMonitor()
         self._asked_s = self._posed_s = now.steady_s
         self._deadline_s = now.steady_s + timeout_s
@@ -100,23 +104,30 @@ class Question:
         """The answer, if this message is one. `now` is its arrival, unless it was `delayed`."""
         if isinstance(message, Poses):
             self._note_poses(message, now)
-        for verdict in self._verdicts(message, now):
-            if self._takes(verdict) and self._began_in_time(verdict, now, delayed):
-                reply: Reply = "yes" if verdict.gesture.kind == "nod" else "no"
-                answer = Answer(reply, verdict.gesture, verdict.probability)
-                if verdict.origin != "replay":
-                    return answer
-                if self._replayed is None:  # it counts once no live person turns out to be asked
-                    self._replayed = answer
-        return None
+        if isinstance(message, AttentionState):
+            self._served_s = now.steady_s
+        elif isinstance(message, Verdict):
+            if message.doubt != "not seen":
+                self._judged.add(message.gesture.key)
+            if self._takes(message, now, delayed):
+                return self._answer(message)
+        elif self._judge and isinstance(message, Poses | Gesture):
+            served = now.steady_s - self._served_s <= SILENT_S
+            due_s = now.steady_s + (VERDICT_WAIT_S if served else 0)
+            self._held += [
+                (due_s, own) for own in self._judge.add(message) if self._takes(own, now, delayed)
+            ]
+        return self._own_answer(now)
 
     def wait_s(self, now: Now) -> float:
         """How long `decide` can be left uncalled if no message comes."""
         left_s = self._deadline_s - now.steady_s
-        return POLL_S if left_s <= 0 or self._replayed is not None else left_s
+        return POLL_S if left_s <= 0 or self._held or self._replayed is not None else left_s
 
     def decide(self, now: Now) -> Answer | None:
         """The answer that the passing of time gives, if any. It may raise `DetectorDownError`."""
+        if (own := self._own_answer(now)) is not None or self._held:
+            return own
         waited_s, over = now.steady_s - self._asked_s, now.steady_s >= self._deadline_s
         if self._replayed is not None and not self._live_source:
             return self._replayed if over or waited_s >= DISCOVERY_S else None
@@ -130,20 +141,26 @@ class Question:
         seen = self._seen_s > SEEN_SHARE * (now.steady_s - self._asked_s)
         return Answer("no answer" if seen else "nobody visible")
 
-    def _verdicts(self, message: Message, now: Now) -> list[Verdict]:
-        if isinstance(message, Verdict):
-            return [message]
-        if isinstance(message, AttentionState):
-            self._served_s, self._judge = now.steady_s, None
-        elif isinstance(message, Poses | Gesture) and now.steady_s - self._served_s > SILENT_S:
-            self._judge = self._judge or Judge()
-            return self._judge.add(message)
-        return []
+    def _own_answer(self, now: Now) -> Answer | None:
+        self._held = [held for held in self._held if held[1].gesture.key not in self._judged]
+        if self._held and self._held[0][0] <= now.steady_s:
+            return self._answer(self._held.pop(0)[1])
+        return None
 
-    def _takes(self, verdict: Verdict) -> bool:
+    def _answer(self, verdict: Verdict) -> Answer | None:
+        reply: Reply = "yes" if verdict.gesture.kind == "nod" else "no"
+        answer = Answer(reply, verdict.gesture, verdict.probability)
+        if verdict.origin != "replay":
+            return answer
+        if self._replayed is None:  # it counts once no live person turns out to be asked
+            self._replayed = answer
+        return None
+
+    def _takes(self, verdict: Verdict, now: Now, delayed: bool) -> bool:
         asked = self._face_id
         theirs = verdict.by_addressee if asked is None else verdict.gesture.face_id == asked
-        return theirs and verdict.probability >= self._min_probability
+        probable = verdict.probability >= self._min_probability
+        return theirs and probable and self._began_in_time(verdict, now, delayed)
 
     def _detector_ran(self, now: Now, seen: bool) -> bool:
         """False while that is not yet known. If it did not, this raises."""
