@@ -40,6 +40,7 @@ def test_the_summary_gives_what_was_read():
     assert detect(table()).splitlines() == [
         "Read 175 frames over 6.96 s, at 25 frames a second. With a face: 175 (100%). Faces: 1. "
         "Yaw -11 to 11 degrees, pitch 0 to 11.7.",
+        "Taken as answers: 2.",
         "Nods: 1. Shakes: 1. Written to events.csv.",
     ]
 

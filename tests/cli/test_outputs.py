@@ -150,12 +150,12 @@ def default_signals():
 
 HERE = {"cwd": ".", "stdout": subprocess.PIPE, "preexec_fn": default_signals}
 WRITER = """
-import pathlib, signal
+import pathlib, time
 from headcue.files.output import whole_file
 with whole_file(pathlib.Path("notes.txt")):
     print(flush=True)
     while True:
-        signal.pause()
+        time.sleep(0.05)  # pause() would sleep through a signal that came just before it
 """
 
 

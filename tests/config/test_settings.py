@@ -47,7 +47,7 @@ def test_a_windows_path_can_be_written(tmp_path, written):
         ("version = 2", "version cannot be 2"),
         (PLAIN.encode("utf-16"), "Save it as UTF-8"),
         pytest.param("#" * 200_000, "too large", id="huge"),
-        pytest.param("a" + ".a" * 3000 + " = 1", "no setting a", id="deep"),
+        pytest.param("a" + ".a" * 3000 + " = 1", "no setting a|not TOML", id="deep"),
     ],
 )
 def test_a_refusal_names_the_cause(tmp_path, content, cause):

@@ -74,7 +74,7 @@ def test_the_same_shake_is_less_probable_amid_other_motion():
         verdicts(by_a_stranger(frames(T, swinging(T, 4, 7), roll=roll), "shake"))[-1].probability
         for roll in (0, restless)
     )
-    assert lively < calm - 0.1
+    assert (1 - lively) > 5 * (1 - calm)
 
 
 def test_a_bystanders_nod_is_judged_but_not_accepted():

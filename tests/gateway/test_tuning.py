@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.command import refusal, succeeds
@@ -11,7 +13,7 @@ def test_the_sensitivity_is_tuned_over_http_the_websocket_and_by_command(site):
     assert "is 0.8" in succeeds("tune", env=site.stack.env)
     with site.socket("/ws?topics=gesture") as socket:
         socket.send('{"topic": "nod.command", "action": "tune", "sensitivity": 1, "id": 1}')
-        assert '"status":200' in socket.recv()
+        assert json.loads(socket.recv())["state"]["sensitivity"] == 1
     assert "is 0.2" in succeeds("tune", "--sensitivity", 0.2, env=site.stack.env)
     with site.events("topics=nod.state") as events:
         assert next(events)["data"]["sensitivity"] == 0.2

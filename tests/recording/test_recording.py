@@ -18,13 +18,14 @@ from headcue.media.frames import to_frame, to_image
 from headcue.messages import topics
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import FacePoints, Landmarks
-from headcue.messages.robot import RobotCommand, RobotState
+from headcue.messages.robot import RobotCommand
 from headcue.messages.status import Heartbeat
 from headcue.messages.wire import encode
 from headcue.offline.gestures import detect_gestures
 from headcue.offline.inputs import read_poses
 from support.command import refusal, succeeds
 from support.films import acted_pictures, write_poses
+from support.motion import filmed, frames, swinging, times
 from support.stack import first, wait_until
 
 THEN_S = 1.7e9
@@ -185,18 +186,11 @@ def test_detect_follows_the_topic_that_the_nod_service_heard(tmp_path, poses):
         kinds(write(tmp_path / "a.mcap", [heard]))
 
 
-def test_detect_takes_out_the_robots_ego_motion(tmp_path, poses):
-    messages = []
-    for frame in poses:
-        (face,) = frame.faces
-        tilt_deg, face.yaw_deg = face.pitch_deg, 0.0
-        face.y_mm, face.z_mm = (600 * f(np.radians(-tilt_deg)).item() for f in (np.sin, np.cos))
-        state = RobotState(
-            stamp=frame.stamp, pan_deg=0, tilt_deg=tilt_deg, mode="off", camera_in_head=True
-        )
-        messages += [(topics.ROBOT_STATE, state), (topics.POSE_LANDMARKS, frame)]
-    assert kinds(write(tmp_path / "a.mcap", messages[1::2])) == ["nod"]
-    assert kinds(write(tmp_path / "a.mcap", messages)) == []
+def test_a_recording_from_a_nodding_robots_camera_holds_no_gesture(tmp_path):
+    t = times(4)
+    seen = filmed(frames(t), 0 * t, swinging(t, 1))
+    assert np.ptp([poses.faces[0].pitch_deg for poses in seen]) > 10
+    assert kinds(write(tmp_path / "a.mcap", [(topics.POSE_LANDMARKS, p) for p in seen])) == []
 
 
 def test_detect_finds_poses_in_a_recording_of_pictures(tmp_path):

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import cv2
 import numpy as np
@@ -60,7 +61,7 @@ def check_model(path, person):
 def test_a_model_trained_on_biwis_layout_has_the_right_signs(person, tmp_path):
     miniature_biwi(tmp_path, person, ("01", "02", "03", "15"), TURNS)
     report = succeeds("train", "svr", tmp_path, "-o", tmp_path / "svr.npz")
-    assert "| yaw | 3 |" in report  # sequences 03 and 15 are one person
+    assert re.search(r"^yaw +3 ", report, re.MULTILINE)  # sequences 03 and 15 are one person
     check_model(tmp_path / "svr.npz", person)
 
 

@@ -37,12 +37,11 @@ def tracker(
     from headcue.tracker.texture import FORMAT, save_texture
     from headcue.training.tracker.portraits import fit_portraits, photos_below
 
-    with needs_extra("train", "Training the tracker"):
-        from headcue.training.tracker.texture import train_texture
-
     settings = settings_from(config, sets)
     mesh, (photos, _) = load_mesh(settings.tracker.mesh), photos_below(folder, leave_out or [])
     check_outputs((output, model_kind(FORMAT)), force=force, inputs=photos)
+    with needs_extra("train", "Training the tracker"):
+        from headcue.training.tracker.texture import train_texture
     with whole_file(output) as draft:
         networks = fetch_networks(settings.pose.models_dir)
         portraits = list(fit_portraits(progress(photos, "Fitting"), networks))
