@@ -117,9 +117,11 @@ def test_a_service_that_crashes_at_every_start_is_backed_off_and_stops_no_other(
     starts = stack.folder / "starts"
     (stack.folder / "sitecustomize.py").write_text(
         "import os, sys, time\n"
-        "if sys.orig_argv[-2:] == ['panorama', '--supervised']:\n"
-        f"    print(time.monotonic(), file=open({str(starts)!r}, 'a'), flush=True)\n"
-        "    os._exit(1)\n"
+        "def crash(event, _):\n"
+        "    if event == 'import' and sys.argv[-2:] == ['panorama', '--supervised']:\n"
+        f"        print(time.monotonic(), file=open({str(starts)!r}, 'a'), flush=True)\n"
+        "        os._exit(1)\n"
+        "sys.addaudithook(crash)\n"
     )
     run = started(stack, env=stack.env | {"PYTHONPATH": str(stack.folder)}, stderr=subprocess.PIPE)
     assert "panorama stopped (status 1)" in run.stderr.readline()

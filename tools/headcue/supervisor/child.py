@@ -8,6 +8,7 @@ import time
 import uuid
 
 from headcue.config.settings import Settings
+from headcue.supervisor.forked import Forked, can_fork
 
 FIRST_RESTART_S = 0.05
 LAST_RESTART_S = 10.0
@@ -32,8 +33,8 @@ class Child:
         """Time since this process's last heartbeat. None before its first."""
         self.was_ready = False
         self._environment = settings.environment()
-        self._process: subprocess.Popen[bytes] | None = None
-        self._started = False
+        self._process: subprocess.Popen[bytes] | Forked | None = None
+        self._prepared = self._started = False
         self._hung_after_s = HUNG_S
         self._spawned_s = 0.0
         self._pause_s = FIRST_RESTART_S
@@ -45,28 +46,41 @@ class Child:
         return self._process.poll() if self._process else None
 
     def spawn(self) -> None:
-        """The process imports its code, and opens nothing until `start`."""
+        """The process waits for `prepare`. It is a fork for as long as that is safe."""
         if self._process:
             return
         self._spawned_s, self.run = time.monotonic(), uuid.uuid4().hex[:12]
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "headcue", "serve", self.name, "--supervised"],
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            env=self._environment,
-            # It does not see Ctrl-C, which lets the parent stop the services in order.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        arguments = ["serve", self.name, "--supervised"]
+        if can_fork():
+            self._process = Forked(arguments, self._environment)
+        else:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "headcue", *arguments],
+                stdin=subprocess.PIPE,
+                bufsize=0,
+                env=self._environment,
+                # It does not see Ctrl-C, which lets the parent stop the services in order.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+        if self._prepared:
+            self._send("")
         if self._started:
-            self._send_start()
+            self._send(self.run)
+
+    def prepare(self) -> None:
+        """Let it import its code."""
+        self.spawn()
+        if not self._prepared:
+            self._prepared = True
+            self._send("")
 
     def start(self) -> None:
         """Let this process run, and any that replaces it. `control.py` has the other end."""
-        self.spawn()
+        self.prepare()
         if not self._started:
             self._started = True
-            self._send_start()
+            self._send(self.run)
 
     def restart_when_due(self) -> None:
         """Call repeatedly while it is dead. Restarts back off exponentially."""
@@ -108,7 +122,7 @@ class Child:
             self._process.kill()
             self._process.wait()
 
-    def _send_start(self) -> None:
+    def _send(self, line: str) -> None:
         if self._process and self._process.stdin:
             with contextlib.suppress(OSError):  # its death is noticed by its status
-                self._process.stdin.write(f"{self.run}\n".encode())
+                self._process.stdin.write(f"{line}\n".encode())

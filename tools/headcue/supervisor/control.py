@@ -1,8 +1,9 @@
 """The service's end of the supervisor's handshake, which is all on its standard input.
 
-One line says "start", and holds the `run` id by which the supervisor knows the service's
-heartbeats. A process id would not do: on Windows, a virtual environment's launcher has another one
-than its Python. The end of the input says "stop", so no service outlives even a killed supervisor.
+A first line says "import your code". A second says "start", and holds the `run` id by which the
+supervisor knows the service's heartbeats. A process id would not do: on Windows, a virtual
+environment's launcher has another one than its Python. The end of the input says "stop", so no
+service outlives even a killed supervisor.
 """
 
 import os
@@ -13,11 +14,14 @@ import threading
 
 class ControlPipe:
     def __init__(self) -> None:
+        """Waits for the first line."""
         # Windows makes every use of a pipe wait for a pending read, and loading a library touches
         # the standard input. So the pipe moves to a descriptor of its own.
         self._pipe = os.fdopen(os.dup(0), "rb", buffering=0)
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
+        if not self._pipe.readline():
+            os._exit(0)
         self._run: queue.SimpleQueue[str] = queue.SimpleQueue()
         threading.Thread(target=self._read, name="control", daemon=True).start()
 

@@ -1,22 +1,24 @@
 """Starts the services, keeps them running, and stops them in order."""
 
+import importlib
 import logging
 import math
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from headcue.client import Client, Event
 from headcue.config.settings import Settings
 from headcue.errors import USER_ERROR_STATUS
 from headcue.messages.status import SILENT_S
-from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
+from headcue.messages.topics import GESTURES, HEARTBEAT, TOPICS
 from headcue.signals import stop_signals
 from headcue.supervisor.child import Child
+from headcue.supervisor.forked import can_fork
 
-WATCH_S = 0.1
+WATCH_S = 0.25
+"""Between looks at the services, and at the heartbeats that have come meanwhile."""
 DRAIN_S = 0.3
 """Time for what a stopped stage has sent to pass through the next."""
 START_S = 180.0
@@ -47,8 +49,12 @@ class Stack:
         """Until a signal, a file's end, or `seconds` after all is ready. Gives the exit status."""
         for number in stop_signals():
             signal.signal(number, lambda *_: self._over.set())
-        topics: list[Topic[Any]] = [*GESTURES, HEARTBEAT]
-        with Client(topics, self._settings.bus) as self._client:
+        if can_fork():  # now, since the clients have threads
+            _load_what_services_share()
+            for child in self._children.values():
+                child.spawn()
+        bus = self._settings.bus
+        with Client(GESTURES, bus) as self._gestures, Client(HEARTBEAT, bus) as self._beats:
             try:
                 self._start_in_order()
                 if not self._over.is_set():
@@ -65,7 +71,7 @@ class Stack:
         held = {"grabber"} if self._settings.camera.kind in ("files", "demo") else set()
         first = self._children.keys() if held else set(POSE_PATH)
         for child in self._named(["broker", *first]):
-            child.spawn()
+            child.prepare()
         for group in (["broker"], first - held, self._children.keys() - held, held):
             if not self._over.is_set():
                 self._start(self._named(group))
@@ -84,9 +90,9 @@ class Stack:
             log.info("Waiting for %s. A first start compiles code.", ", ".join(missing()))
             self._watch(START_S, lambda: not missing())
 
-    def _watch(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+    def _watch(self, seconds: float, done: Callable[[], bool] | None = None) -> None:
         end_s = time.monotonic() + seconds
-        while not self._over.is_set() and not done() and time.monotonic() < end_s:
+        while not (self._over.is_set() or (done and done())) and time.monotonic() < end_s:
             self._listen(WATCH_S, done)
             for child in self._children.values():
                 if child.status is None:
@@ -112,16 +118,23 @@ class Stack:
         if broker_alive or child is broker:
             child.note_silence(WATCH_S)
 
-    def _listen(self, seconds: float, done: Callable[[], bool] = lambda: False) -> None:
+    def _listen(self, seconds: float, done: Callable[[], bool] | None = None) -> None:
+        """Heartbeats wake it only while it waits for one, and otherwise gestures do."""
+        waking, other = (self._beats, self._gestures) if done else (self._gestures, self._beats)
         end_s = time.monotonic() + seconds
-        while (left_s := end_s - time.monotonic()) > 0 and not done():
-            if (event := self._client.receive(left_s)) is None:
-                return
-            child = self._children.get(event.message.source)
-            if event.topic != HEARTBEAT.name:
-                self._show(event)
-            elif child and child.run == event.message.run:
-                child.silent_s, child.was_ready = 0.0, True
+        while (left_s := end_s - time.monotonic()) > 0 and not (done and done()):
+            if event := waking.receive(left_s):
+                self._note(event)
+        end_s = time.monotonic() + seconds  # a flood must not keep it here
+        while time.monotonic() < end_s and (event := other.receive(0)):
+            self._note(event)
+
+    def _note(self, event: Event) -> None:
+        child = self._children.get(event.message.source)
+        if event.topic != HEARTBEAT.name:
+            self._show(event)
+        elif child and child.run == event.message.run:
+            child.silent_s, child.was_ready = 0.0, True
 
     def _stop_in_order(self) -> None:
         """So that a gesture under way gets its end, and every subscriber receives it."""
@@ -133,6 +146,12 @@ class Stack:
 
     def _named(self, names: Iterable[str]) -> list[Child]:
         return [self._children[name] for name in names if name in self._children]
+
+
+def _load_what_services_share() -> None:
+    importlib.import_module("headcue.bus.runner")
+    for topic in TOPICS.values():
+        topic.model.model_rebuild()
 
 
 def _stop(children: Iterable[Child]) -> None:

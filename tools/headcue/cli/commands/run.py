@@ -118,7 +118,8 @@ def serve(
     from headcue.supervisor.catalogue import load_service
 
     settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
-    logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s")
+    logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s", force=True)
+    logging.getLogger().setLevel(logging.WARNING)  # a fork has the supervisor's
     create = load_service(service)
     gc.freeze()
     gc.enable()
