@@ -10,7 +10,7 @@ from headcue.bus.health import Health, summary
 from headcue.bus.ownership import HANDOVER_S, Ownership
 from headcue.messages.camera import Frame
 from headcue.messages.gesture import Recap
-from headcue.messages.topics import CAMERA_FRAME, GESTURE_NOD, POSE_LANDMARKS, RECAP
+from headcue.messages.topics import CAMERA_FRAME, GESTURE_NOD, POSE_LANDMARKS, RECAP, ROBOT_FRAME
 from headcue.messages.wire import encode
 from support.messages import ASKED, gesture, poses
 from support.stack import await_subscriber, first, wait_until
@@ -45,6 +45,20 @@ def test_a_live_sender_takes_a_topic_from_a_replay_at_once():
     ownership = Ownership()
     assert kept(ownership, 0, "replay1") == ["replay1"]
     assert kept(ownership, 0.1, "pose1", "replay1", "replay2") == ["pose1"]
+
+
+def test_a_real_camera_takes_robot_frame_from_the_virtual_one_at_once():
+    ownership = Ownership()
+
+    def kept_frames(time_s, *names):
+        picture = {"stamp": time_s, "time_s": time_s, "width": 1, "height": 1, "data": b"bgr"}
+        sent = [Frame(source=n, run=n, virtual=n == "actuator", **picture) for n in names]
+        return [m.source for _, m in ownership.keep([(ROBOT_FRAME, f) for f in sent], time_s)]
+
+    assert kept_frames(0, "actuator", "actuator") == ["actuator", "actuator"]
+    assert kept_frames(0.1, "grabber", "actuator", "grabber", "actuator") == ["grabber"] * 2
+    assert ownership.rivals(ROBOT_FRAME, 0.1) == []
+    assert kept_frames(0.2 + HANDOVER_S, "actuator") == ["actuator"]
 
 
 def test_a_subscriber_that_stalled_keeps_to_the_owner():

@@ -1,8 +1,9 @@
 """Pictures, and where they come from."""
 
-from typing import Literal, Self
+from collections.abc import Callable
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from headcue.messages.base import Message
 
@@ -27,8 +28,20 @@ class Frame(Message):
     """The camera's horizontal field of view."""
     encoding: Literal["bgr8", "jpeg"] = "bgr8"
     """`bgr8` is rows from the top, three bytes a pixel, with no padding."""
+    virtual: bool | None = None
+    """True from a virtual robot's camera, which yields the topic to any other."""
     data: bytes = Field(repr=False, strict=True)
     """The pixels, as msgpack binary."""
+
+    @field_validator("data", mode="wrap")
+    @classmethod
+    def _may_be_a_view(cls, data: object, as_bytes: Callable[[object], bytes]) -> object:
+        """A sender need not copy its pixels."""
+        return data if isinstance(data, memoryview) else as_bytes(data)
+
+    @field_serializer("data")
+    def _as_it_is(self, data: bytes) -> Any:
+        return data
 
     @model_validator(mode="after")
     def _has_every_pixel(self) -> Self:

@@ -29,6 +29,9 @@ class Topic(Generic[M]):
     rate_hz: float | None
     sender: str
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 CAMERA_FRAME = Topic("camera.frame", Frame, "frames", 30, "grabber")
 POSE_LANDMARKS = Topic("pose.landmarks", Poses, "events", 30, "pose")

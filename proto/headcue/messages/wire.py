@@ -21,8 +21,13 @@ def as_map(message: Message) -> dict[str, Any]:
     return message.model_dump(exclude_none=True)
 
 
+def pack(fields: dict[str, Any]) -> bytes:
+    packed: bytes = msgpack.packb(fields)
+    return packed
+
+
 def encode(topic: Topic[Any], message: Message) -> list[bytes]:
-    return [topic.name.encode(), msgpack.packb(as_map(message))]
+    return [topic.name.encode(), pack(as_map(message))]
 
 
 def validate(topic: Topic[M], fields: object) -> M:
@@ -32,8 +37,9 @@ def validate(topic: Topic[M], fields: object) -> M:
         first = error.errors(include_input=False)[0]
         where = ".".join(map(str, first["loc"])) or "message"
         raise MalformedMessageError(f"{topic.name}: {where}: {first['msg']}") from None
+    given = message.model_fields_set
     for name in ENVELOPE:
-        if name not in message.model_fields_set:
+        if name not in given:
             raise MalformedMessageError(f"{topic.name}: {name}: Field required")
     return message
 
@@ -45,12 +51,16 @@ def topic_of(parts: Parts) -> Topic[Any]:
     return TOPICS[name]
 
 
-def decode(parts: Parts) -> tuple[Topic[Any], Message]:
-    topic = topic_of(parts)
+def unpack(topic: Topic[Any], parts: Parts) -> Any:
+    """The message's fields, not yet validated."""
     if len(parts) != 2:
         raise MalformedMessageError(f"{topic.name}: {len(parts)} parts, not 2")
     try:
-        fields = msgpack.unpackb(parts[1])
+        return msgpack.unpackb(parts[1])
     except (ValueError, TypeError) as error:
         raise MalformedMessageError(f"{topic.name}: not msgpack ({error})") from None
-    return topic, validate(topic, fields)
+
+
+def decode(parts: Parts) -> tuple[Topic[Any], Message]:
+    topic = topic_of(parts)
+    return topic, validate(topic, unpack(topic, parts))

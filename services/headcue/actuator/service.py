@@ -40,6 +40,8 @@ from headcue.motion.rotation import has_position
 
 TICK_S, IDLE_TICK_S = 1 / 50, 1 / 36
 """The second is for a head with nothing to do. Each tick costs every reader of `robot.state`."""
+UNWATCHED_TICK_S = 0.25
+"""For such a head if it is simulated, and nobody subscribes to its state or its pictures."""
 BUS_TIMEOUT_S = 1.5
 """Its own heartbeats come back twice a second. Without them, no stop could arrive either."""
 CENTRE_WAIT_S = 2.0
@@ -58,6 +60,7 @@ class _Centring(NamedTuple):
 class Actuator(Service):
     publishes = (ROBOT_STATE, ROBOT_FRAME)
     tick_s = TICK_S
+    reads_at_ticks = True
 
     def __init__(
         self, settings: Settings, profile: Profile, link: Link, saved_mode: SavedMode | None = None
@@ -128,7 +131,7 @@ class Actuator(Service):
         self._steer(self._ego_motion.push(state), now)
         self.needs = (self._steering,)
         self.trouble = self._trouble(now)
-        self.tick_s = IDLE_TICK_S if (state.mode, state.activity) == ("off", "resting") else TICK_S
+        self.tick_s = self._tick_s(state)
         frames = self.link.frames(now) if ROBOT_FRAME.name in self.wanted else ()
         return [(ROBOT_STATE, state), *((ROBOT_FRAME, frame) for frame in frames)]
 
@@ -138,6 +141,12 @@ class Actuator(Service):
         if self._saved_mode and self._started and not crashing:
             self._saved_mode.expire()
         return ()
+
+    def _tick_s(self, state: RobotState) -> float:
+        if (state.mode, state.activity) != ("off", "resting"):
+            return TICK_S
+        watched = any(topic.name in self.wanted for topic in self.publishes)
+        return IDLE_TICK_S if watched or not self.link.simulated else UNWATCHED_TICK_S
 
     def _sync_saved_mode(self, now: Now) -> None:
         """The mode is read at the first tick, which for a standby copy is when it takes over."""

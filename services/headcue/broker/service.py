@@ -4,11 +4,10 @@ It also remembers the gesture detector, so that a program that starts later lear
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import zmq
 
-from headcue.broker.bridge import Bridge
 from headcue.broker.ports import MAX_MESSAGE_BYTES, bind, forward, lane_sockets
 from headcue.bus.detector_monitor import DetectorMonitor
 from headcue.bus.keys import KeyFolder
@@ -20,10 +19,14 @@ from headcue.errors import UserError
 from headcue.messages.base import Message
 from headcue.messages.topics import GESTURES, HEARTBEAT, Topic
 
+if TYPE_CHECKING:
+    from headcue.broker.bridge import Bridge
+
 
 class Broker(Service):
     subscribes = (HEARTBEAT, *GESTURES)
     tick_s = 0.5
+    reads_at_ticks = True
 
     def __init__(self, bus: BusSettings):
         self._bus = bus
@@ -65,8 +68,12 @@ class Broker(Service):
         self._context.term()
         return ()
 
-    def _open_bridge(self) -> Bridge | None:
-        return Bridge(self._bus, KeyFolder(self._bus.keys)) if self._bus.keys else None
+    def _open_bridge(self) -> "Bridge | None":
+        if not self._bus.keys:
+            return None
+        from headcue.broker.bridge import Bridge
+
+        return Bridge(self._bus, KeyFolder(self._bus.keys))
 
 
 def create(settings: Settings) -> Service:

@@ -26,6 +26,7 @@ from headcue.panorama.live.store import Store, unused_picture
 if TYPE_CHECKING:
     from headcue.panorama.live.collector import Collector
 
+BUSY_TICK_S = 0.125
 STATE_EVERY_S = 0.5
 PREVIEW_EVERY_S = 1.0
 """An unchanged preview is repeated, for whoever has just subscribed."""
@@ -44,7 +45,7 @@ class Panorama(Service):
     subscribes = (topics.PANORAMA_COMMAND, topics.ROBOT_STATE, topics.ROBOT_FRAME)
     needs = (topics.ROBOT_STATE, topics.ROBOT_FRAME)
     publishes = (topics.PANORAMA_STATE, topics.PANORAMA_PREVIEW)
-    tick_s = 0.125
+    tick_s = BUSY_TICK_S
 
     def __init__(self, settings: PanoramaSettings) -> None:
         root = settings.folder or user_data_path("headcue") / "panoramas"
@@ -93,6 +94,7 @@ class Panorama(Service):
         self.trouble = self._failure
         if self._collecting:
             self.trouble = self._failure or self._collect().trouble
+        self.tick_s = BUSY_TICK_S if self._collecting or self._requests else STATE_EVERY_S
         if now.steady_s >= self._preview_due_s:
             self._preview_due_s = now.steady_s + PREVIEW_EVERY_S
             yield from self._previews(now.stamp)

@@ -22,10 +22,11 @@ class Meter:
         self._run: str | None = None
         self._origin: Origin | None = None
 
-    def note(self, message: Message) -> None:
+    def note(self, message: Message, steady_s: float) -> None:
+        """Messages that are read together have the same `steady_s`."""
         self.count += 1
         self._run, self._origin = message.run, message.origin
-        self._recent.append((time.monotonic(), time.time() - message.stamp))
+        self._recent.append((steady_s, time.time() - message.stamp))
         gap = message.seq - 1 - self._last_seq.pop(message.run, message.seq)
         self.dropped += max(0, min(gap, MAX_GAP))
         self._last_seq[message.run] = message.seq
@@ -42,11 +43,12 @@ class Meter:
         while len(self._recent) > max(len(recent), 1):
             self._recent.popleft()
         span_s = recent[-1][0] - recent[0][0] if recent else 0.0
+        later = sum(at_s > recent[0][0] for at_s, _ in recent)
         # A stamp may be any float, and the mean of absurd ones must still be finite.
         ages_s = [max(-1e9, min(age_s, 1e9)) for _, age_s in recent]
         return Flow(
             count=self.count,
-            rate_hz=(len(recent) - 1) / span_s if span_s > WINDOW_S / 4 else len(recent) / WINDOW_S,
+            rate_hz=later / span_s if span_s > WINDOW_S / 4 else len(recent) / WINDOW_S,
             idle_s=now_s - self._recent[-1][0] if self._recent else None,
             age_ms=1000 * sum(ages_s) / len(ages_s) if recent else None,
             dropped=self.dropped,

@@ -12,6 +12,7 @@ from typing import Any
 
 from headcue.bus.service import Out
 from headcue.messages.base import Message
+from headcue.messages.camera import Frame
 from headcue.messages.gesture import Gesture, GestureEnded, Recap
 from headcue.messages.topics import GESTURE_NOD, GESTURES, HEARTBEAT, RECAP, Topic
 
@@ -33,12 +34,15 @@ class _Sender:
     stamp: float = 0.0
     replay: bool = True
     """It has sent nothing but replayed messages."""
+    virtual: bool = False
+    """It is a virtual robot's camera."""
     admitted: bool = False
 
     @property
-    def rank(self) -> tuple[bool, int]:
-        """The lowest owns the topic: a live sender before a replay, and then the earliest."""
-        return self.replay, self.first
+    def rank(self) -> tuple[bool, bool, int]:
+        """The lowest owns the topic: a live sender before a replay, a real camera before a
+        virtual one, and then the earliest."""
+        return self.replay, self.virtual, self.first
 
 
 class Ownership:
@@ -62,7 +66,7 @@ class Ownership:
         """The names of those who lately sent the topic at the same time as its owner."""
         window_s = GESTURE_RIVAL_S if _group(topic) == GESTURE_NOD.name else RIVAL_S
         senders = self._senders[_group(topic)].values()
-        recent = [sender for sender in senders if steady_s - sender.received_s < window_s]
+        recent = [s for s in senders if steady_s - s.received_s < window_s and not s.virtual]
         names = {
             f"a replay of {rival.source}" if rival.replay else rival.source
             for rival, owner in itertools.permutations(recent, 2)
@@ -81,6 +85,7 @@ class Ownership:
             sender = senders[message.run] = _Sender(message.source, self._count)
         sender.last, sender.received_s, sender.stamp = self._count, steady_s, message.stamp
         sender.replay &= message.origin == "replay"
+        sender.virtual = isinstance(message, Frame) and bool(message.virtual)
         if isinstance(message, GestureEnded) and sender.admitted:
             return True  # its announcement was let through
         if any(_blocks(other, sender, message) for other in senders.values()):

@@ -68,6 +68,7 @@ class Runner:
         self._trouble: str | None = None
         self._tick_due_s = math.inf if service.tick_s is None else 0.0
         self._beat_due_s = 0.0
+        self._zero_s = time.monotonic()
         self._stopping = False
         self._connected_s = time.monotonic()
 
@@ -105,8 +106,10 @@ class Runner:
             if election.socket in ready or not election.leading:
                 self._follow_election(poller)
             if not ready.isdisjoint(senders):
+                self._publisher.read_subscriptions()
+            if self._publisher.wanted is not self._service.wanted:
                 self._note_subscribers()
-            if not ready.isdisjoint(receivers):
+            if not ready.isdisjoint(receivers) or self._reads_now():
                 self._receive()
             if wakeup.fileno() in ready:
                 wakeup.recv(1)
@@ -120,16 +123,17 @@ class Runner:
         """Messages wait unread until it is known whether this copy is to work."""
         election, was_leading = self._election, self._election.leading
         election.update(time.monotonic())
-        if election.leading or election.contested:
+        if (election.leading or election.contested) and not self._service.reads_at_ticks:
             for receiver in self._subscriber.sockets.values():
                 poller.register(receiver, zmq.POLLIN)
         if election.leading and not was_leading:
             self._beat_due_s = 0.0
 
     def _note_subscribers(self) -> None:
-        was_wanted = HEARTBEAT.name in self._publisher.wanted
-        self._publisher.read_subscriptions()
+        was_wanted = HEARTBEAT.name in self._service.wanted
         self._service.wanted = self._publisher.wanted
+        if self._service.reads_at_ticks:
+            self._tick_due_s = 0.0  # it may tick more often for a subscriber
         if not was_wanted and HEARTBEAT.name in self._publisher.wanted:
             self._beat_due_s = 0.0  # whoever waits for this service need not wait for a beat
 
@@ -139,6 +143,10 @@ class Runner:
         if unwanted != self._unsubscribed:
             self._unsubscribed = unwanted
             self._subscriber.listen_to(set(service.subscribes) - set(unwanted))
+
+    def _reads_now(self) -> bool:
+        due = self._service.reads_at_ticks and time.monotonic() >= self._tick_due_s
+        return due and (self._election.leading or self._election.contested)
 
     def _receive(self) -> None:
         for topic, message in self._subscriber.take():
@@ -151,9 +159,12 @@ class Runner:
     def _tick(self) -> None:
         service, now_s = self._service, time.monotonic()
         if self._election.leading and service.tick_s is not None and now_s >= self._tick_due_s:
-            on_time_s = self._tick_due_s + service.tick_s
-            self._tick_due_s = on_time_s if on_time_s > now_s else now_s + service.tick_s
             self._send(service.tick(Now(time.time(), now_s)))
+            self._tick_due_s = self._next_s(now_s, service.tick_s)
+
+    def _next_s(self, now_s: float, period_s: float) -> float:
+        """Ticks and heartbeats count from the same zero, so that they share wake-ups."""
+        return now_s + period_s - (now_s - self._zero_s) % period_s if period_s else now_s
 
     def _beat(self) -> None:
         now_s = time.monotonic()
@@ -162,7 +173,7 @@ class Runner:
             log.warning("%s", trouble or "Working again.")
         if now_s < self._beat_due_s:
             return
-        self._beat_due_s = now_s + BEAT_S
+        self._beat_due_s = self._next_s(now_s, BEAT_S)
         if self._watchdog_s:
             faulthandler.dump_traceback_later(self._watchdog_s, exit=True)
         if self._election.leading or self._election.contested:

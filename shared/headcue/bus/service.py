@@ -27,6 +27,8 @@ class Service:
     publishes: Sequence[Topic[Any]] = ()
     tick_s: float | None = None
     """How often `tick` is called, if at all."""
+    reads_at_ticks = False
+    """If so, a message does not wake it, and is handled just before the next tick."""
     on_demand = False
     """If so, it drops its subscriptions while nobody subscribes to what it publishes."""
 

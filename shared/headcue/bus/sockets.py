@@ -20,7 +20,10 @@ DEAD_PEER_S = 3
 REMOTE_BUFFER_BYTES = 2**16
 """Left to itself, TCP would queue seconds of pictures for a slow link. Less limits the rate."""
 
-_POLLIN = int(zmq.POLLIN)  # arithmetic on the enum costs more than the call to ZeroMQ
+# Arithmetic on pyzmq's enums, as in its calls for whole messages, costs more than ZeroMQ's work.
+_POLLIN, _SNDMORE = int(zmq.POLLIN), int(zmq.SNDMORE)
+_COPY_BYTES = 2**16
+"""A smaller part is cheaper to copy than to track."""
 
 
 def new_socket(context: Context, kind: int, lane: Lane) -> Socket:
@@ -53,6 +56,18 @@ def connect(context: Context, kind: int, lane: Lane, bus: BusSettings) -> Socket
 
 def has_message(socket: Socket) -> bool:
     return bool(int(socket.getsockopt(zmq.EVENTS)) & _POLLIN)
+
+
+def send_parts(socket: Socket, name: bytes, body: bytes) -> None:
+    socket.send(name, _SNDMORE)
+    socket.send(body, 0, copy=len(body) < _COPY_BYTES)
+
+
+def receive_parts(socket: Socket) -> list[memoryview]:
+    parts = [socket.recv(copy=False)]
+    while parts[-1].more:
+        parts.append(socket.recv(copy=False))
+    return [part.buffer for part in parts]
 
 
 def follow_subscriptions(socket: Socket, prefixes: set[bytes]) -> bool:

@@ -1,22 +1,25 @@
 """Receiving from the bus."""
 
+import contextlib
 import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import zmq
 
+from headcue.bus import shared_frames
 from headcue.bus.freshness import Freshness
 from headcue.bus.meter import Meter
 from headcue.bus.ownership import Ownership
 from headcue.bus.service import Out
-from headcue.bus.sockets import Context, Socket, connect, has_message
+from headcue.bus.sockets import Context, Socket, connect, has_message, receive_parts
 from headcue.config.bus import BusSettings
+from headcue.messages.camera import Frame
 from headcue.messages.status import Flow
 from headcue.messages.topics import Lane, Topic
-from headcue.messages.wire import MalformedMessageError, Parts, decode
+from headcue.messages.wire import MalformedMessageError, Parts, topic_of, unpack, validate
 
 BATCH = 200
 """Messages taken from a lane at a time, so that a flood cannot keep a service from its ticks."""
@@ -37,6 +40,7 @@ class Subscriber:
         self._ownership = Ownership()
         self._topics: set[Topic[Any]] = set()
         self._freshness: defaultdict[str, Freshness] = defaultdict(Freshness)
+        self._memories: dict[Topic[Any], shared_frames.FrameMemoryReader] = {}
         self.listen_to(topics)
 
     def listen_to(self, topics: set[Topic[Any]]) -> None:
@@ -45,15 +49,20 @@ class Subscriber:
             self.sockets[topic.lane].subscribe(topic.name)
             self.meters[topic.name].pause()
         for topic in self._topics - topics:
-            self.sockets[topic.lane].unsubscribe(topic.name)
+            for prefix in self._prefixes(topic):
+                self.sockets[topic.lane].unsubscribe(prefix)
+            if memory := self._memories.pop(topic, None):
+                memory.close()
         self._topics = topics
 
     def take(self) -> list[Out]:
         """What has arrived, events first. Never waits."""
-        taken = self._ownership.keep(self._decoded(self._drain("events")), time.monotonic())
+        arrived = self._decoded(self._drain("events"))
+        taken = self._ownership.keep(arrived, time.monotonic()) if arrived else []
         taken += self._newest_frames()
+        now_s = time.monotonic()
         for topic, message in taken:
-            self.meters[topic.name].note(message)
+            self.meters[topic.name].note(message, now_s)
         return taken
 
     def flow(self, topic: Topic[Any]) -> Flow:
@@ -69,6 +78,8 @@ class Subscriber:
     def close(self) -> None:
         for socket in self.sockets.values():
             socket.close()
+        while self._memories:
+            self._memories.popitem()[1].close()
 
     def _newest_frames(self) -> list[Out]:
         if not (arrived := self._drain("frames")):
@@ -79,7 +90,7 @@ class Subscriber:
             if (name := bytes(parts[0])) not in found:
                 for topic, frame in self._decoded([parts]):
                     decoded.insert(0, (topic, frame))
-                    if self._ownership.owns(topic, frame.run):
+                    if self._ownership.owns(topic, frame.run) and not cast(Frame, frame).virtual:
                         found.add(name)
         newest = dict(self._ownership.keep(decoded, time.monotonic()))
         backlog = len(arrived) > len({(topic, frame.run) for topic, frame in decoded})
@@ -95,20 +106,51 @@ class Subscriber:
         arrived: list[Parts] = []
         socket = self.sockets.get(lane)
         while socket is not None and len(arrived) < BATCH and has_message(socket):
-            if lane == "frames":
-                arrived.append([part.buffer for part in socket.recv_multipart(copy=False)])
-            else:  # small enough that a copy is the cheaper
-                arrived.append(socket.recv_multipart())
+            arrived.append(receive_parts(socket))
         return arrived
 
     def _decoded(self, arrived: Iterable[Parts]) -> list[Out]:
         messages: list[Out] = []
         for parts in arrived:
             try:
-                topic, message = decode(parts)
+                if notice := parts[0][: len(shared_frames.NOTICE)] == shared_frames.NOTICE:
+                    parts = [parts[0][len(shared_frames.NOTICE) :], *parts[1:]]
+                topic = topic_of(parts)
+                fields = unpack(topic, parts)
+                if topic.lane == "frames" and topic in self._topics and isinstance(fields, dict):
+                    memory = self._follow_memory(topic, fields, notice)
+                    if notice:
+                        fields["data"] = memory and memory.read(fields)
+                if not notice or (isinstance(fields, dict) and fields.get("data")):
+                    message = validate(topic, fields)
+                    if topic in self._topics:
+                        messages.append((topic, message))
             except MalformedMessageError as error:
                 self.refuse(error)
-            else:
-                if topic in self._topics:
-                    messages.append((topic, message))
         return messages
+
+    def _follow_memory(
+        self, topic: Topic[Any], fields: dict[str, Any], notice: bool
+    ) -> shared_frames.FrameMemoryReader | None:
+        """The memory of this frame's sender, if it is within reach. Subscribes to suit."""
+        known = self._memories.get(topic)
+        if known and known.run == fields.get("run"):
+            return known
+        memory = None
+        with contextlib.suppress(OSError):
+            memory = shared_frames.FrameMemoryReader(fields)
+        if memory or notice:
+            before, socket = self._prefixes(topic), self.sockets[topic.lane]
+            if known:
+                self._memories.pop(topic).close()
+            if memory:
+                self._memories[topic] = memory
+            for prefix in sorted(self._prefixes(topic) - before):
+                socket.subscribe(prefix)
+            for prefix in before - self._prefixes(topic):
+                socket.unsubscribe(prefix)
+        return memory
+
+    def _prefixes(self, topic: Topic[Any]) -> set[bytes]:
+        sharing = topic in self._memories
+        return shared_frames.sharing_prefixes(topic) if sharing else {topic.name.encode()}

@@ -1,5 +1,7 @@
 """Images to and from frame messages."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ from headcue.messages.wire import MalformedMessageError
 def to_frame(
     image: Array, *, stamp: float, time_s: float, hfov_deg: float, origin: Origin = "live"
 ) -> Frame:
+    """It shares the image's pixels, so leave those as they are until it is sent."""
     height, width = image.shape[:2]
     return Frame(
         stamp=stamp,
@@ -20,7 +23,7 @@ def to_frame(
         width=width,
         height=height,
         hfov_deg=hfov_deg,
-        data=image.tobytes(),
+        data=cast(bytes, np.ascontiguousarray(image).reshape(-1).data),
     )
 
 

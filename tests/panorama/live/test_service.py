@@ -224,3 +224,20 @@ def test_another_camera_is_not_mixed_in(turning, room, tmp_path):
     robot.play(shifted(list(publish(other, lambda _: (120, 0), seconds=1)), 20))
     assert "headcue panorama reset" in robot.service.trouble
     assert robot.state.snapshots == count
+
+
+def test_a_real_camera_that_takes_over_from_the_virtual_one_begins_a_new_panorama(
+    turning, tmp_path
+):
+    robot = Robot(tmp_path, autostart=True)
+    early = len(turning) // 3
+    robot.play(
+        [
+            s._replace(message=s.message.model_copy(update={"virtual": True}))
+            for s in turning[:early]
+        ]
+    )
+    virtual = robot.state.folder
+    robot.play(turning[early:])
+    assert virtual
+    assert robot.state.folder not in (None, virtual)

@@ -106,7 +106,9 @@ class VirtualLink(Link):
         self._due_s = max(self._due_s, now.steady_s - 0.5 / options.fps) + 1 / options.fps
         camera = Camera.with_hfov(options.width, options.height, options.hfov_deg)
         image = room.result().view(camera, *self.head.angles)
-        yield to_frame(image, stamp=now.stamp, time_s=now.steady_s, hfov_deg=options.hfov_deg)
+        frame = to_frame(image, stamp=now.stamp, time_s=now.steady_s, hfov_deg=options.hfov_deg)
+        frame.virtual = True
+        yield frame
 
     def _prepare_room(self, photo: Path | None) -> "Future[Room]":
         """OpenCV and the room take 70 MB and half a second, so they wait for a viewer."""

@@ -118,7 +118,12 @@ class Collector:
         source = CameraInfo(
             width=frame.width, height=frame.height, hfov_deg=frame.hfov_deg, origin=frame.origin
         )
-        if store.status.source not in (None, source):
+        if (begun := store.status.source) and begun.virtual and not frame.virtual:
+            self.sweep = begun = None  # a real camera has taken over
+            store.reset()
+        if not begun or begun.virtual is not None:
+            source.virtual = bool(frame.virtual)
+        if begun not in (None, source):
             raise UserError(
                 "The robot's camera is not the one that this panorama was begun with: its size, "
                 "field of view or origin differs. Run `headcue panorama reset`."

@@ -26,6 +26,8 @@ class CameraInfo(BaseModel):
     height: int
     hfov_deg: float
     origin: Origin
+    virtual: bool | None = None
+    """Whether it is a virtual robot's camera. The first release did not store this."""
 
 
 class Status(BaseModel):
