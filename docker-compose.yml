@@ -121,6 +121,7 @@ services:
       HEADCUE_GATEWAY__TOKEN: ${TOKEN:-}
       HEADCUE_GATEWAY__HOSTS: ${HTTP_HOSTS:-gateway}
     ports: ["${HTTP_ADDRESS:-127.0.0.1}:${HTTP_PORT:-8765}:8765"]
+    volumes: [*settings, "${OUTPUT:-./output}:/output:ro"] # to serve the saved panoramas
     mem_limit: 512m
 
   # Any other command, as in `docker compose run --rm cli status`. It runs in the output folder.

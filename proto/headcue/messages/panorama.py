@@ -37,6 +37,8 @@ class PanoramaState(Message):
     """True while snapshots are being taken and stored."""
     snapshots: Whole = 0
     """How many the panorama has."""
+    unsaved: Whole | None = None
+    """How many of them are in no saved picture."""
     coverage: float
     """The share of the sphere that has been seen, from 0 to 1."""
     folder: str | None = None

@@ -4,7 +4,6 @@ import asyncio
 import inspect
 from collections.abc import Coroutine
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, FastAPI, Header, Query, Request, Response, WebSocket
@@ -15,13 +14,15 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import AfterValidator
 
 from headcue.client import Answer
+from headcue.files.panoramas import panorama_folder
 from headcue.gateway import queries, streams
 from headcue.gateway.camera_routes import add_camera_routes
 from headcue.gateway.command_routes import add_command_routes
 from headcue.gateway.commands import Commands, explain
-from headcue.gateway.guard import STATIC
+from headcue.gateway.guard import PAGE, STATIC
 from headcue.gateway.hub import Hub
 from headcue.gateway.messages import FaceEvent, Gap, HealthReport, InView, Past, RefusedError
+from headcue.gateway.panorama_routes import add_panorama_routes
 from headcue.gateway.pictures import Pictures
 from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, AddresseeChange, Turn, Verdict
 from headcue.messages.base import Record
@@ -29,7 +30,6 @@ from headcue.messages.gesture import Gesture, GestureEnded, GestureKind
 from headcue.messages.pose import Poses
 
 T = TypeVar("T")
-DASHBOARD = Path(__file__).parent / "dashboard"
 MAX_WAIT_S = 300
 PICTURE_WAIT_S = 5.0
 MAX_STAMP = 1e11
@@ -85,9 +85,10 @@ def create_app(hub: Hub, commands: Commands, pictures: Pictures) -> FastAPI:
     _add_queries(app, hub)
     add_command_routes(app, commands)
     add_camera_routes(app, hub)
+    add_panorama_routes(app, panorama_folder(hub.settings.panorama))
 
-    app.add_route("/", lambda _: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
-    app.mount(STATIC.rstrip("/"), StaticFiles(directory=DASHBOARD))
+    app.add_route("/", lambda _: FileResponse(PAGE), include_in_schema=False)
+    app.mount(STATIC.rstrip("/"), StaticFiles(directory=PAGE.parent))
     return app
 
 

@@ -18,6 +18,7 @@ MAX_BODY_BYTES = 16384
 MAX_FRAME_BYTES = 2**19
 """On `/camera` alone, a message may be this large."""
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
+PAGE = Path(__file__).parent / "dashboard/index.html"
 STATIC = "/static/"
 """The dashboard's code is no secret, and a page cannot give a token for its scripts."""
 STOP = "/robot/stop"
@@ -78,7 +79,10 @@ class Guard:
         except RefusedError as refusal:
             if refusal.status == 401:
                 added["www-authenticate"] = "Bearer"
-            await _reply(scope, send_with_headers, refusal.status, refusal.detail)
+            if refusal.status == 401 and _opens_dashboard(scope, headers):  # it asks for the token
+                await _send(scope, send_with_headers, 401, b"text/html", PAGE.read_bytes())
+            else:
+                await _reply(scope, send_with_headers, refusal.status, refusal.detail)
         else:
             await self._app()(scope, receive, send_with_headers)
 
@@ -116,6 +120,10 @@ class Guard:
             )
 
 
+def _opens_dashboard(scope: Scope, headers: dict[str, str]) -> bool:
+    return scope["path"] == "/" and "text/html" in headers.get("accept", "")
+
+
 async def _bounded(receive: Receive, headers: dict[str, str]) -> Receive:
     """Reads the body ahead, if it is small enough, and gives it again."""
     body, too_large = b"", RefusedError(413, f"A body may have at most {MAX_BODY_BYTES} bytes.")
@@ -137,7 +145,11 @@ async def _bounded(receive: Receive, headers: dict[str, str]) -> Receive:
 
 
 async def _reply(scope: Scope, send: Send, status: int, detail: str) -> None:
+    await _send(scope, send, status, b"application/json", json.dumps({"detail": detail}).encode())
+
+
+async def _send(scope: Scope, send: Send, status: int, media_type: bytes, body: bytes) -> None:
     kind = "http.response" if scope["type"] == "http" else "websocket.http.response"
-    headers = [(b"content-type", b"application/json")]
+    headers = [(b"content-type", media_type)]
     await send({"type": f"{kind}.start", "status": status, "headers": headers})
-    await send({"type": f"{kind}.body", "body": json.dumps({"detail": detail}).encode()})
+    await send({"type": f"{kind}.body", "body": body})

@@ -2,7 +2,7 @@
 
 It subscribes to `panorama.command`, and while it collects, `robot.frame` and `robot.state`. It
 publishes `panorama.state` and `panorama.preview`. Until it is started it subscribes to no
-pictures, stores nothing and does not load OpenCV.
+pictures and stores nothing. It loads OpenCV only to collect, or to show a stored sweep to a viewer.
 """
 
 import math
@@ -11,17 +11,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from platformdirs import user_data_path
-
 from headcue.bus.service import Now, Out, Service
 from headcue.config.panorama import PanoramaSettings
 from headcue.config.settings import Settings
 from headcue.errors import UserError
+from headcue.files.panoramas import panorama_folder, unused_picture
 from headcue.messages import topics
 from headcue.messages.camera import Frame
 from headcue.messages.panorama import PanoramaAnswer, PanoramaCommand, PanoramaState
 from headcue.panorama.live.saving import Save
-from headcue.panorama.live.store import Store, unused_picture
+from headcue.panorama.live.store import Store
 
 if TYPE_CHECKING:
     from headcue.panorama.live.collector import Collector
@@ -39,6 +38,7 @@ class _SaveRequest(NamedTuple):
     id: str | None
     folder: Path
     hfov_deg: float
+    snapshots: int
 
 
 class Panorama(Service):
@@ -48,8 +48,7 @@ class Panorama(Service):
     tick_s = BUSY_TICK_S
 
     def __init__(self, settings: PanoramaSettings) -> None:
-        root = settings.folder or user_data_path("headcue") / "panoramas"
-        self._store = Store(root.expanduser().absolute())
+        self._store = Store(panorama_folder(settings))
         self._collector: Collector | None = None
         self._requests: deque[_SaveRequest] = deque()
         self._save: Save | None = None
@@ -84,7 +83,8 @@ class Panorama(Service):
         return [*self._previews(message.stamp), self._state(message.stamp)]
 
     def tick(self, now: Now) -> Iterable[Out]:
-        if self._collecting and self._collect().restoring:
+        viewed = self._store.snapshots and topics.PANORAMA_PREVIEW.name in self.wanted
+        if (self._collecting or viewed) and self._collect().restoring:
             self._preview = None
             try:
                 self._collect().restore_some()
@@ -128,14 +128,16 @@ class Panorama(Service):
             self._answer(command.id, refusal=str(error))
 
     def _request_save(self, command_id: str | None) -> None:
-        store = self._store
-        if not (store.snapshots and store.folder and store.status.source):
+        store, source = self._store, self._store.status.source
+        if not (store.snapshots and store.folder and source):
             raise UserError(
                 "There are no snapshots to save. Run `headcue panorama start`, and look around."
             )
         if len(self._requests) >= MAX_SAVES:
             raise UserError(f"{MAX_SAVES} saves are waiting already. Try again later.")
-        self._requests.append(_SaveRequest(command_id, store.folder, store.status.source.hfov_deg))
+        self._requests.append(
+            _SaveRequest(command_id, store.folder, source.hfov_deg, len(store.snapshots))
+        )
         self._poll_saves()
 
     def _poll_saves(self) -> bool:
@@ -145,8 +147,7 @@ class Panorama(Service):
             try:
                 if not self._save.done():
                     return False
-                self._saved = str(self._save.picture)
-                self._answer(self._requests[0].id, file=self._saved)
+                self._note_saved(self._requests[0], self._save.picture)
             except UserError as error:
                 self._failure = str(error)
                 self._answer(self._requests[0].id, refusal=str(error))
@@ -156,6 +157,15 @@ class Panorama(Service):
             request = self._requests[0]
             self._save = Save(request.folder, unused_picture(request.folder), request.hfov_deg)
         return ended
+
+    def _note_saved(self, request: _SaveRequest, picture: Path) -> None:
+        self._saved, self._failure = str(picture), None
+        self._answer(request.id, file=self._saved)
+        if request.folder == self._store.folder:
+            try:
+                self._store.update(saved_snapshots=request.snapshots)
+            except UserError as error:  # the picture is saved all the same
+                self._failure = str(error)
 
     def _answer(self, command_id: str | None, **fields: str) -> None:
         if command_id is not None:
@@ -182,6 +192,7 @@ class Panorama(Service):
             origin=store.status.source.origin if store.status.source else "live",
             collecting=self._collecting,
             snapshots=len(store.snapshots),
+            unsaved=max(0, len(store.snapshots) - store.status.saved_snapshots),
             coverage=store.status.coverage,
             folder=str(store.folder) if store.snapshots else None,
             delay_s=store.status.delay_s,

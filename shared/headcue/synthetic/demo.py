@@ -29,20 +29,26 @@ class Act(NamedTuple):
         return self.amplitude_deg / 2 * math.sin(2 * math.pi * phase) * swell
 
 
-LENGTH_S = 36.0
+LENGTH_S = 34.0
 ACTS = (
     Act("nod", 1.5, 2, 2.2, 12),
     Act("shake", 4.5, 3, 2.4, 22),
-    Act("nod", 8.0, 3, 3.0, 7),
-    Act("nod", 33.0, 2, 2.0, 10),
+    Act("nod", 8.0, 3, 2.6, 10),
+    Act("shake", 14.9, 2, 2.2, 24),
+    Act("nod", 21.8, 2, 2.0, 12),
+    Act("nod", 28.7, 3, 2.4, 11),
 )
+"""At most 7 s apart, so that a newcomer soon sees one, and a question gets its answer."""
 _GAZE = np.array(  # seconds, yaw, pitch
     [
-        (0, 0, 0), (10, 0, 0), (13, 35, 0), (14, 35, 0), (16, 35, -18), (17, 35, -18),
-        (21, -35, -18), (21.5, -35, -18), (24, -35, 14), (24.5, -35, 14), (28.5, 35, 14),
-        (29, 35, 14), (31.5, 0, 0), (LENGTH_S, 0, 0),
+        (0, 0, 0),
+        (9.6, 0, 0), (11.2, 35, -18), (11.7, 35, -18), (13.3, 0, 0),
+        (16.3, 0, 0), (18.0, -35, -18), (18.5, -35, -18), (20.2, 0, 0),
+        (23.3, 0, 0), (25.0, -35, 14), (25.4, -35, 14), (27.1, 0, 0),
+        (30.3, 0, 0), (31.9, 35, 14), (32.3, 35, 14), (LENGTH_S, 0, 0),
     ]
 )  # fmt: skip
+"""A look into each corner, for the panorama. The head faces the camera at rest before each act."""
 _SHIRT_BGR = (96, 70, 44)
 _NECK_BGR = (108, 128, 168)
 

@@ -31,8 +31,10 @@ def turning(webcam):
 class Robot:
     """Drives a service as the runner would."""
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, viewed=True, **settings):
         self.service = Panorama(PanoramaSettings(folder=folder, **settings))
+        if not viewed:
+            self.service.wanted = {topics.PANORAMA_STATE.name}
         self.previews, self.taken, self.state, self._now_s = [], [], None, 0
         self.tick()
 
@@ -161,6 +163,38 @@ def test_a_restart_carries_on(turning, tmp_path):
 
     robot.order("stop")
     assert Robot(tmp_path).service.resting()
+
+
+def test_a_paused_sweep_is_shown_after_a_restart_but_only_to_a_viewer(turning, tmp_path):
+    robot = Robot(tmp_path, autostart=True)
+    robot.play(turning[:200])
+    before = to_image(robot.previews[-1])
+
+    robot = Robot(tmp_path, viewed=False)
+    robot.tick()
+    assert robot.service._collector is None
+    robot = Robot(tmp_path)
+    robot.tick()
+    assert robot.service.resting()
+    assert to_image(robot.previews[-1]).shape == pytest.approx(before.shape, rel=0.1)
+
+
+def test_a_good_save_ends_the_error_of_a_failed_one_and_is_remembered(turning, tmp_path):
+    robot = Robot(tmp_path, autostart=True)
+    robot.play(turning[:100])
+    first = tmp_path / "sweep-0001/0000.jpg"
+    aside = first.rename(tmp_path / "aside")
+    assert robot.order("save").refusal == robot.service.trouble is not None
+    assert robot.state.unsaved == (saved := robot.state.snapshots)
+    aside.rename(first)
+    assert robot.order("save").file
+    assert (robot.service.trouble, robot.state.unsaved) == (None, 0)
+    assert Robot(tmp_path).state.unsaved == 0
+    robot.play(turning[100:200])
+    assert robot.state.unsaved == robot.state.snapshots - saved > 0
+    robot.order("reset")
+    robot.play(turning[200:260])
+    assert robot.state.unsaved == robot.state.snapshots > 0
 
 
 def test_autostart_is_not_remembered(turning, tmp_path):

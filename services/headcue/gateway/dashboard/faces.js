@@ -19,27 +19,32 @@ export function turned(face, [x, y, z]) {
   return [x, y, z];
 }
 
-export function drawFace(pen, frame, face, gesture) {
+export function drawFace(pen, frame, face, { gesture, addressee, away, plotted }) {
   const unit = frame.width / 640;
-  const tint = gesture ? colour(gesture) : "#ffffffcc";
+  const marked = gesture ?? (addressee ? "addressee" : null);
+  const tint = marked ? colour(marked) : "#ffffffcc";
   pen.lineCap = pen.lineJoin = "round";
-  drawCorners(pen, face, unit, tint);
+  drawCorners(pen, face, (addressee ? 4 : 2) * unit, tint);
   drawAxes(pen, frame, face, unit);
 
-  const label = gesture ?? `face ${face.face_id}`;
+  const role = away ? "turned away" : addressee && "addressee";
+  const label = [`face ${face.face_id}`, role, gesture].filter(Boolean).join(" · ");
   const top = Math.max(4 * unit, face.v_px - 0.85 * face.width_px - 34 * unit);
   pen.font = font(17 * unit, 600);
   const width = pen.measureText(label).width + 22 * unit;
+  const left = Math.max(0, Math.min(face.u_px - width / 2, frame.width - width));
   pen.beginPath();
-  pen.roundRect(face.u_px - width / 2, top, width, 28 * unit, 14 * unit);
-  pen.fillStyle = gesture ? tint : "#0b1016b0";
+  pen.roundRect(left, top, width, 28 * unit, 14 * unit);
+  pen.fillStyle = marked ? tint : "#0b1016b0";
   pen.fill();
-  pen.fillStyle = colour(gesture ? "page" : "text");
+  [pen.lineWidth, pen.strokeStyle] = [3 * unit, colour("text")];
+  if (plotted) pen.stroke();
+  pen.fillStyle = colour(marked ? "page" : "text");
   pen.textAlign = "center";
-  pen.fillText(label, face.u_px, top + 20 * unit);
+  pen.fillText(label, left + width / 2, top + 20 * unit);
 }
 
-function drawCorners(pen, face, unit, tint) {
+function drawCorners(pen, face, lineWidth, tint) {
   const arm = 0.18 * face.width_px;
   pen.beginPath();
   for (const across of [-1, 1]) {
@@ -51,7 +56,7 @@ function drawCorners(pen, face, unit, tint) {
       pen.lineTo(u, v - down * arm);
     }
   }
-  [pen.lineWidth, pen.strokeStyle] = [3 * unit, tint];
+  [pen.lineWidth, pen.strokeStyle] = [lineWidth, tint];
   pen.stroke();
 }
 

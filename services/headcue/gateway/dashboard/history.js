@@ -8,25 +8,39 @@ export class History {
   poses = [];
   scores = [];
   gestures = new Map();
-  faceId = null;
+  addressee;
   #arrivedS = -Infinity;
+  #clockS = () => performance.now() / 1000;
+
+  // A copy in which time stands still.
+  frozen() {
+    const { poses, scores, gestures, addressee } = this;
+    const copy = Object.assign(new History(), structuredClone({ poses, scores, gestures, addressee }));
+    const nowS = this.#clockS();
+    copy.#arrivedS = this.#arrivedS;
+    copy.#clockS = () => nowS;
+    return copy;
+  }
 
   get nowStamp() {
-    return (this.poses.at(-1)?.stamp ?? 0) + performance.now() / 1000 - this.#arrivedS;
+    return (this.poses.at(-1)?.stamp ?? 0) + this.#clockS() - this.#arrivedS;
   }
 
   // Null while no poses arrive.
   get faces() {
-    return performance.now() / 1000 - this.#arrivedS < SILENT_S ? this.poses.at(-1).faces : null;
+    return this.#clockS() - this.#arrivedS < SILENT_S ? this.poses.at(-1).faces : null;
   }
 
-  // The plot shows one face until that leaves, and then takes the largest.
+  // Everyone seen since then, the largest face first.
+  facesSince(stamp) {
+    const seen = this.poses.filter((poses) => poses.stamp >= stamp).flatMap(({ faces }) => faces);
+    const newest = new Map(seen.map((face) => [face.face_id, face]));
+    return [...newest.values()].sort((a, b) => b.width_px - a.width_px);
+  }
+
   addPoses(poses) {
-    this.#arrivedS = performance.now() / 1000;
+    this.#arrivedS = this.#clockS();
     append(this.poses, poses);
-    if (poses.faces.length && !poses.faces.some((face) => face.face_id === this.faceId)) {
-      this.faceId = poses.faces.reduce((a, b) => (b.width_px > a.width_px ? b : a)).face_id;
-    }
   }
 
   addScores(scores) {
@@ -34,14 +48,21 @@ export class History {
   }
 
   // Gives all that is known of it. The list of past gestures may arrive after a gesture's end.
-  addGesture(key, gesture) {
+  addGesture(gesture) {
+    const key = JSON.stringify([gesture.run, gesture.id]);
     const known = this.gestures.get(key);
     const began = gesture.stamp - (gesture.detected_s - gesture.start_s);
     const whole =
       gesture.topic === "gesture.ended" ? { ...gesture, ...known } : { ...known, ...gesture, began };
-    this.gestures.set(key, whole);
+    this.gestures.set(key, Object.assign(whole, { key }));
     if (this.gestures.size > 100) this.gestures.delete(this.gestures.keys().next().value);
     return whole;
+  }
+
+  // Gives all that is known of its gesture.
+  addVerdict({ gesture, accepted, doubt }) {
+    const whole = this.addGesture(gesture);
+    return Object.assign(whole, { accepted: whole.accepted || accepted, doubt });
   }
 
   ended(gesture) {

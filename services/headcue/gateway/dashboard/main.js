@@ -1,99 +1,78 @@
-// The wiring: messages go to the panels, and buttons become commands.
+// The wiring: messages go to the panels.
 
-import { give, knowsGatewayTime, noteGatewayTime } from "./commands.js";
-import { drawFace } from "./faces.js";
+import { gatewayTime, knowsGatewayTime, noteGatewayTime } from "./clock.js";
+import * as events from "./events.js";
+import { showHealth, showOffline } from "./health.js";
 import { History } from "./history.js";
 import { keepOpen, request } from "./link.js";
-import * as panels from "./panels.js";
-import { Plot } from "./plot.js";
-import { showPictures } from "./screen.js";
+import { showMotion } from "./motion.js";
+import { listSaved, showPanorama } from "./panorama.js";
+import { showQuestion } from "./question.js";
+import { showRobot } from "./robot.js";
 import { showSources } from "./sources.js";
+import { showTuning } from "./tuning.js";
+import { showCamera } from "./view.js";
 
-const { $, write } = panels;
-const TOPICS =
-  "gesture,face,poses,detector.scores,grabber.state,robot.state,panorama.state,gateway.health";
+const TOPICS = [
+  "gesture", "face", "answer", "attention", "poses", "detector.scores", "attention.state",
+  "grabber.state", "nod.state", "robot.state", "panorama.state", "gateway.health",
+].join();
 const DRAW_MS = 40;
 const SILENT_MS = 1500;
-const ORIGINS = { demo: "synthetic person", replay: "replay", live: "live" };
 
 const history = new History();
-const plot = new Plot($("#motion canvas"), history);
 const latest = new Map();
-let lastEventId;
+const camera = showCamera(history, () => current("attention.state"));
+let lastEventId, connectedStamp;
 
-// Null while the topic is silent, or while a command could not be stamped.
+// Null while the topic is silent, though its service may well be running, or while a command
+// could not be stamped. Each panel takes such a state.
 function current(topic) {
   const { message, arrivedMs } = latest.get(topic) ?? {};
   return knowsGatewayTime() && performance.now() - arrivedMs < SILENT_MS ? message : null;
 }
 
-function showGesture(message) {
-  const key = JSON.stringify([message.run, message.id]);
-  const gesture = history.addGesture(key, message);
-  const size = gesture.end_s === undefined ? "" : ` · ${Math.round(gesture.amplitude_deg)}°`;
-  const cycles = size && ` × ${Math.round(gesture.cycles) || 1}`;
-  panels.showEvent(key, gesture.stamp, gesture.kind, `face ${gesture.face_id}${size}${cycles}`);
-}
+const sensitivity = () => current("nod.state")?.sensitivity;
+const showGesture = (gesture) => events.showGesture(history.addGesture(gesture));
 
 function received(message) {
   const { topic, stamp, event_id } = message;
   lastEventId = event_id ?? lastEventId;
   latest.set(topic, { message, arrivedMs: performance.now() });
-  if (topic === "gateway.health") noteGatewayTime(stamp);
-  if (topic.startsWith("pose.")) history.addPoses(message);
-  else if (topic === "detector.scores") history.addScores(message);
-  else if (topic === "gateway.health") panels.showHealth(message);
-  else if (topic === "gateway.gap") panels.showEvent(stamp, stamp, "gap", message.reason);
+  if (topic === "gateway.health") {
+    noteGatewayTime(stamp);
+    showHealth(message, current("robot.state"));
+  } else if (topic.startsWith("pose.")) history.addPoses(message);
+  else if (topic === "detector.scores") history.addScores({ ...message, sensitivity: sensitivity() });
   else if (topic.startsWith("gesture.")) showGesture(message);
-  else if (topic.startsWith("face.")) {
-    panels.showEvent(event_id, stamp, topic.slice("face.".length), `face ${message.face_id}`);
-  }
+  else if (topic === "answer.verdict") events.showGesture(history.addVerdict(message));
+  else if (topic.startsWith("face.")) events.showPresence(message, connectedStamp);
+  else if (topic === "attention.addressee") events.showAddressee(message);
+  else if (topic === "attention.turned") events.showTurn(message);
+  else if (topic === "gateway.gap") events.showGap(message);
 }
 
 keepOpen("ws", {
   query: () => ({ topics: TOPICS, last_event_id: lastEventId }),
   patienceMs: 4000,
   received,
+  lost: showOffline,
   opened() {
-    document.body.classList.remove("offline");
+    connectedStamp = gatewayTime();
     const show = ({ gestures }) => gestures.slice(-50).forEach(showGesture);
     request("GET", "gestures").then(show, console.warn);
-  },
-  lost() {
-    document.body.classList.add("offline");
-    panels.showSummary("The gateway does not answer. Trying again…", "trouble");
+    listSaved();
   },
 });
 
-showPictures($("#camera"), "camera.frame", {
-  minGapMs: 45,
-  decorate(pen, frame) {
-    for (const face of history.facesAt(frame.stamp)) {
-      drawFace(pen, frame, face, history.gestureAt(frame.stamp, face.face_id));
-    }
-    write("#camera-note", `${ORIGINS[frame.origin]} · ${frame.width} × ${frame.height}`);
-  },
-});
-showPictures($("#robot"), "robot.frame", { minGapMs: 90 });
-showPictures($("#panorama"), "panorama.preview", { minGapMs: 200 });
-
-function draw() {
-  const faces = history.faces;
-  const whom = faces?.length > 1 ? ` of ${faces.length} in view` : "";
-  const nobody = faces ? "nobody visible" : "no poses arrive";
-  write("#motion-note", faces?.length ? `face ${history.faceId}${whom}` : nobody);
+(function draw() {
+  setTimeout(requestAnimationFrame, DRAW_MS, draw);
+  history.addressee = current("attention.state")?.addressee;
+  camera.explainBlank(current("grabber.state")?.fault ?? "No pictures from the camera");
   showSources(current("grabber.state"));
-  panels.showRobot(current("robot.state"));
-  panels.showPanorama(current("panorama.state"));
-  plot.draw();
-}
-
-(function repeat() {
-  setTimeout(requestAnimationFrame, DRAW_MS, repeat);
-  draw();
+  showQuestion(history, current("gateway.health"));
+  showMotion(history, sensitivity());
+  showTuning(current("nod.state"));
+  showRobot(current("robot.state"));
+  showPanorama(current("panorama.state"));
 })();
-
-document.addEventListener("click", ({ target }) => {
-  const { command, mode } = target.dataset;
-  if (command) give(command, mode && { mode });
-});

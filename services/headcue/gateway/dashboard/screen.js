@@ -1,15 +1,20 @@
 // A panel of live pictures. It asks for the next only when it has drawn the last.
 
+import { $, write } from "./dom.js";
 import { keepOpen } from "./link.js";
 
 const STALE_MS = 3000;
 
-export function showPictures(section, topic, { minGapMs, decorate }) {
-  const screen = section.querySelector(".screen");
+export function showPictures(panel, topic, { minGapMs, decorate, blanked }) {
+  const screen = $(`${panel} .screen`);
   const canvas = screen.querySelector("canvas");
   const pen = canvas.getContext("2d");
-  const blank = () => screen.classList.remove("live");
-  let frame, askedMs, staleTimer;
+  let frame, askedMs, staleTimer, refusal;
+
+  function blank() {
+    screen.classList.remove("live");
+    blanked?.();
+  }
 
   function ask(socket) {
     askedMs = performance.now();
@@ -31,8 +36,14 @@ export function showPictures(section, topic, { minGapMs, decorate }) {
 
   keepOpen(`pictures/${topic}`, {
     patienceMs: 10000,
-    opened: ask,
-    lost: blank,
+    opened(socket) {
+      refusal = null;
+      ask(socket);
+    },
+    lost(fault) {
+      refusal = fault?.status ? fault.message : null;
+      blank();
+    },
     async received(data, socket) {
       if (!(data instanceof Blob)) {
         frame = data;
@@ -42,4 +53,6 @@ export function showPictures(section, topic, { minGapMs, decorate }) {
       setTimeout(ask, askedMs + minGapMs - performance.now(), socket);
     },
   });
+
+  return { blank, explainBlank: (reason) => write(`${panel} .empty`, refusal ?? reason) };
 }

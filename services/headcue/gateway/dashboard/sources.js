@@ -1,18 +1,19 @@
 // The camera panel's offer: this device's camera or the demo, while headcue has no camera.
 
 import { sendCamera } from "./camera.js";
+import { $, enable, onSinglePress, reveal, write } from "./dom.js";
 import { address, request } from "./link.js";
-import { $, showNotice, write } from "./panels.js";
+import { showNotice } from "./notice.js";
 
 let camera;
 let starting = false;
 let demo = false;
 
 function complain(reason) {
-  if (reason) showNotice(reason, "trouble");
+  if (reason) showNotice("#camera", reason);
 }
 
-$("#share").onclick = async () => {
+onSinglePress($("#share"), async () => {
   if (camera) return camera.stop();
   const onStop = (reason) => {
     camera = null;
@@ -26,20 +27,20 @@ $("#share").onclick = async () => {
   } finally {
     starting = false;
   }
-};
+});
 
-$("#demo").onclick = () => {
+onSinglePress($("#demo"), () => {
   request("POST", demo ? "camera/stop-demo" : "camera/demo").catch((e) => complain(e.message));
-};
+});
 
 // `state` is the grabber's, or null when none arrives.
 export function showSources(state) {
   demo = Boolean(state?.demo);
   const free = state?.accepts_browser && state.active !== "browser";
-  $("#sources").hidden = !camera && !free;
-  $("#share").disabled = starting;
-  $("#demo").hidden = !free || !state.fault;
+  reveal($("#sources"), camera || free);
+  reveal($("#demo"), free && state.fault);
+  enable($("#share"), !starting);
+  enable($("#demo"), true);
   write("#share", camera ? "Stop my camera" : "Use this device's camera");
   write("#demo", demo ? "Stop the demo" : "Play the demo");
-  write("#camera .empty", state?.fault ?? "No pictures from the camera");
 }

@@ -37,6 +37,8 @@ class Status(BaseModel):
     source: CameraInfo | None = None
     coverage: float = 0
     delay_s: float | None = None
+    saved_snapshots: int = 0
+    """How many of the sweep's snapshots its newest saved picture has."""
 
 
 class Snapshot(NamedTuple):
@@ -93,7 +95,7 @@ class Store:
 
     def reset(self) -> None:
         self.snapshots = []
-        self.update(sweep=None, source=None, coverage=0.0)
+        self.update(sweep=None, source=None, coverage=0.0, saved_snapshots=0)
 
     def write_photo(self, jpeg: bytes, source: CameraInfo) -> str:
         """Gives its name. It counts once `write_angles` lists it."""
@@ -112,10 +114,3 @@ class Store:
         assert self.folder
         self.snapshots = snapshots
         write_table(self.folder / ANGLES_FILE, Snapshot._fields, snapshots)
-
-
-def unused_picture(folder: Path) -> Path:
-    """Beside a sweep's folder: a name that no picture, report or unfinished draft has."""
-    stems = (f"{folder.name}-{number}" for number in itertools.count(1))
-    stem = next(stem for stem in stems if not any(folder.parent.glob(f"*{stem}.*")))
-    return folder.with_name(f"{stem}.jpg")
