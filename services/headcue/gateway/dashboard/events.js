@@ -14,7 +14,8 @@ export function showGesture(gesture) {
   const { key, stamp, kind, face_id, cycles, amplitude_deg, accepted, doubt } = gesture;
   let words = `face ${face_id}`;
   if (cycles !== undefined) {
-    const times = Math.round(cycles) > 1 ? `${Math.round(cycles)} times, up to` : "once, by";
+    const repeats = Math.max(1, Math.round(cycles));
+    const times = ["once, by", "twice, up to"][repeats - 1] ?? `${repeats} times, up to`;
     words += `, ${times} ${degrees(amplitude_deg)}`;
   }
   const verdict = accepted ? `would count as ${REPLIES[kind]}` : doubt && `not an answer: ${doubt}`;

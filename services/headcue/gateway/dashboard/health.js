@@ -73,5 +73,5 @@ function describe({ state, reason, heartbeat }) {
   const flows = Object.values(heartbeat.outputs).filter((flow) => flow.rate_hz > 0);
   if (!flows.length) return "running";
   const { rate_hz, age_ms } = flows.reduce((a, b) => (b.rate_hz > a.rate_hz ? b : a));
-  return `${Math.round(rate_hz)} Hz · ${Math.round(age_ms ?? 0)} ms old`;
+  return `${Math.round(rate_hz)} Hz · ${Math.round(age_ms ?? 0)} ms`;
 }
