@@ -76,7 +76,7 @@ def set_hidden(page, hidden):
 def people(site):
     """Before the real detector, attention service, virtual robot and panorama service."""
     for name in ("nod", "attention", "actuator", "panorama"):
-        site.stack.serve(name, wait=False)
+        site.stack.serve(name, f"--set=actuator.state_dir={site.stack.folder}", wait=False)
     with contextlib.closing(People(site.stack.bus)) as people:
         yield people
 
