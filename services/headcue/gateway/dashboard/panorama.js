@@ -32,7 +32,7 @@ onSinglePress($("#reset"), () => {
   write("#unsaved p", `No saved picture has the last ${count(unsaved, "snapshot")}. Begin anew?`);
   question.show();
 });
-question.onkeydown = ({ key }) => key === "Escape" && closeQuestion();
+question.addEventListener("keydown", ({ key }) => key === "Escape" && closeQuestion());
 $("#keep").onclick = closeQuestion;
 $("#discard").onclick = () => {
   closeQuestion();
