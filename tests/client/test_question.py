@@ -163,6 +163,13 @@ def test_a_replay_answers_only_where_there_is_no_live_person(origin, reply):
     assert outcome(gestures=[(0.6, 1, "nod", 0, "replay")], origin=origin).reply == reply
 
 
+def test_the_answer_from_a_replayed_verdict_says_that_it_is_replayed():
+    question, replayed = Question(Now(ASKED, 0)), verdict(gesture(ASKED + 1, ASKED + 2))
+    replayed.origin = "replay"
+    question.note(replayed, Now(ASKED + 2, 2))
+    assert question.decide(Now(ASKED + 2, 2)).gesture.origin == "replay"
+
+
 def test_a_replayed_nod_that_comes_before_the_first_live_pose_is_no_answer():
     question = Question(Now(ASKED, 0), ASKED - 5, timeout_s=1)
     assert (

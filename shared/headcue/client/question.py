@@ -149,7 +149,9 @@ class Question:
 
     def _answer(self, verdict: Verdict) -> Answer | None:
         reply: Reply = "yes" if verdict.gesture.kind == "nod" else "no"
-        answer = Answer(reply, verdict.gesture, verdict.probability)
+        # A replay marks only the verdict, and not the gesture inside it.
+        gesture = verdict.gesture.model_copy(update={"origin": verdict.origin})
+        answer = Answer(reply, gesture, verdict.probability)
         if verdict.origin != "replay":
             return answer
         if self._replayed is None:  # it counts once no live person turns out to be asked
