@@ -89,3 +89,12 @@ def test_pipecat_is_told_of_a_real_nod_in_its_own_video_without_being_made_to_sp
     command = [python, script, data / "videos/more_answers/tolsc_nod.mp4"]
     result = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True)
     assert result.stdout == "[The user nods.] run_llm=False\n"
+
+
+def test_a_nod_from_before_a_frozen_video_answers_no_later_question():
+    pipeline, images = Pipeline(), film("nod")
+    events = play(pipeline, images[:43])
+    question = pipeline.ask()
+    events += pipeline.process(images[0], 4.0)
+    assert any(e.topic == "answer.verdict" and e.message.accepted for e in events[-3:])
+    assert question.answer is None

@@ -13,7 +13,7 @@ from headcue.client import Answer, Event
 from headcue.client.question import Question
 from headcue.config.nod import NodSettings
 from headcue.config.pose import PoseSettings
-from headcue.messages.attention import DEFAULT_MIN_PROBABILITY
+from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, Verdict
 from headcue.messages.base import Message
 from headcue.messages.camera import DEFAULT_HFOV_DEG
 from headcue.messages.pose import Face, Poses
@@ -32,10 +32,12 @@ class OpenQuestion:
         self.answer: Answer | None = None
         """None until a frame brings the answer, or the time is up."""
 
-    def _advance(self, messages: list[Message], clock_s: float) -> None:
+    def _advance(self, messages: list[Message], clock_s: float, time_s: float) -> None:
         for message in messages:
             if self.answer is None:
-                self.answer = self._question.note(message, Now(message.stamp, clock_s))
+                # After a gap in the video, a verdict is about the last frame before the gap.
+                age_s = max(time_s - message.time_s, 0) if isinstance(message, Verdict) else 0
+                self.answer = self._question.note(message, Now(message.stamp, clock_s - age_s))
         if self.answer is None:
             self.answer = self._question.decide(Now(time.time(), clock_s))
 
@@ -131,5 +133,5 @@ class Pipeline:
 
     def _advance(self, messages: list[Message]) -> None:
         for question in self._questions:
-            question._advance(messages, self._clock_s)
+            question._advance(messages, self._clock_s, self._time_s or 0)
         self._questions = [question for question in self._questions if question.answer is None]
