@@ -111,7 +111,7 @@ class HealthReport(Message):
 class Body(Record):
     """Of a request. A misspelt field must not pass unnoticed."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=False)  # deferred, FastAPI warns
 
 
 class RefusedError(Exception):
