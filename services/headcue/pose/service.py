@@ -1,5 +1,6 @@
 """Subscribes to `camera.frame`. Publishes `pose.landmarks`, and `face.points` on demand."""
 
+import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,10 +11,12 @@ from headcue.config.settings import Settings
 from headcue.face.engine import Engine
 from headcue.face.poses import poses_in
 from headcue.messages.camera import Frame
-from headcue.messages.pose import FacePoints, Landmarks
+from headcue.messages.pose import FacePoints, Landmarks, left_out_note
 from headcue.messages.topics import CAMERA_FRAME, FACE_POINTS, POSE_LANDMARKS, Topic
 from headcue.pose.estimator import create_engine
 from headcue.synthetic.warm_up import warm_up
+
+log = logging.getLogger(__name__)
 
 
 class PoseService(Service):
@@ -22,10 +25,13 @@ class PoseService(Service):
     on_demand = True
 
     def __init__(self, engine: Engine):
-        self._engine = engine
+        self._engine, self._most_left_out = engine, 0
 
     def handle(self, topic: Topic[Any], message: Frame) -> Iterable[Out]:
         yield POSE_LANDMARKS, poses_in(message, self._engine)
+        if self._engine.left_out > self._most_left_out:
+            self._most_left_out = self._engine.left_out
+            log.warning("%s", left_out_note(self._most_left_out))
         if FACE_POINTS.name in self.wanted:
             faces = [
                 FacePoints(face_id=face_id, points_px=points.round(2).tolist())

@@ -15,7 +15,7 @@ SAMPLES_ACROSS = 24
 
 
 def sample_grid(image: Array) -> Array:
-    """What `Resize.between` needs to know of the earlier picture."""
+    """The green levels of a few hundred pixels. `Resize.between` needs no more of a picture."""
     stride = _stride(*image.shape[:2])
     return image[::stride, ::stride, 1].copy()
 

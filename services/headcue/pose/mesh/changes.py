@@ -1,15 +1,21 @@
 """Change detection: where an image differs from what earlier searches found to hold no face."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
 from headcue.arrays import Array, kernel
 from headcue.face.networks.detector import Box
+from headcue.face.resize import sample_grid
 
 CHANGE_FACTOR = 1.25
-"""Two samples differ if a channel does by this times the root of the brighter one's level.
+"""Two samples differ if a channel does by this times the root of the image's highest level.
 Like shot noise, that falls in the dark: from 20 levels at full brightness to 7 at an eighth."""
+
+
+def highest_level(image: Array) -> int:
+    return int(sample_grid(image).max())
 
 
 class Background:
@@ -26,8 +32,9 @@ class Background:
         A colour that the background has within `sway` samples is no change, so hair, shoulders
         and a shaking camera make few.
         """
-        outside = self._outside(faces, rows)
-        return _changed(image[:: self.stride, :: self.stride], self._samples, outside, sway)
+        samples, outside = image[:: self.stride, :: self.stride], self._outside(faces, rows)
+        noise = int(CHANGE_FACTOR * math.sqrt(highest_level(image)))
+        return _changed(samples, self._samples, outside, sway, noise)
 
     def update(self, image: Array, rows: slice, faces: Iterable[Box]) -> None:
         """Those rows were searched. `faces` stay out, so that a lost one counts as a change."""
@@ -50,18 +57,20 @@ class Background:
 
 
 @kernel
-def _changed(samples: Array, background: Array, wanted: Array, sway: int) -> Array:
+def _changed(samples: Array, background: Array, wanted: Array, sway: int, noise: int) -> Array:
     """A changed patch has four changed samples among 3 x 3. Noise and thin outlines have fewer."""
     rows, columns = wanted.shape
     counts = np.zeros((rows + 2, columns + 2), np.uint8)
     for row in range(rows):
         for column in range(columns):
-            if not wanted[row, column] or _matches(samples, row, column, background, row, column):
+            if not wanted[row, column]:
                 continue
-            known = False
+            known = _distance(samples, row, column, background, row, column) <= noise
+            if known:
+                continue
             for y in range(max(row - sway, 0), min(row + sway + 1, rows)):
                 for x in range(max(column - sway, 0), min(column + sway + 1, columns)):
-                    known = known or _matches(samples, row, column, background, y, x)
+                    known = known or _distance(samples, row, column, background, y, x) <= noise
             if not known:
                 for y in range(row, row + 3):
                     for x in range(column, column + 3):
@@ -70,12 +79,11 @@ def _changed(samples: Array, background: Array, wanted: Array, sway: int) -> Arr
 
 
 @kernel
-def _matches(samples: Array, row: int, column: int, background: Array, y: int, x: int) -> bool:
-    apart, level = 0, 16
+def _distance(samples: Array, row: int, column: int, background: Array, y: int, x: int) -> int:
+    apart = 0
     for channel in range(3):
-        now, then = int(samples[row, column, channel]), int(background[y, x, channel])
-        apart, level = max(apart, abs(now - then)), max(level, now, then)
-    return apart * apart <= CHANGE_FACTOR**2 * level
+        apart = max(apart, abs(int(samples[row, column, channel]) - int(background[y, x, channel])))
+    return apart
 
 
 @kernel

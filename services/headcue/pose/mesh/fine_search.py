@@ -14,30 +14,31 @@ from headcue.arrays import Array
 from headcue.face.networks.detector import Box
 from headcue.face.networks.rotated_search import RotatedSearch
 from headcue.face.networks.stills import MIN_PRESENCE
-from headcue.pose.mesh.changes import Background, keep_blobs
-from headcue.pose.search_rate import FULL_SEARCH_S
+from headcue.pose.mesh.changes import Background, highest_level, keep_blobs
+from headcue.pose.search_rate import FULL_SEARCH_S, TRACKING_INTERVAL_S
 
 WINDOW_PX = 224
 """The smallest window, in which faces of 30 px are found. Each larger one is thrice the last."""
 BLOB_DEPTH = 1.8
 """For `keep_blobs`. Faces reach 3 or more. Higher saves windows, and loses washed-out faces."""
-ROUND_S = 1.8
-"""Every strip has a turn in this time, so that a small face is found within two seconds."""
 
 
 class FineSearch:
     def __init__(self, rotated: RotatedSearch, height: int, width: int, time_s: float):
+        """Until `search_all_at` is called, the strips take turns from `time_s` on."""
         self._rotated = rotated
         self._strips: list[_Strip] = []
         window_px = WINDOW_PX
-        while not self._strips or 1.6 * window_px < max(height, width):
+        # From a twelfth of the image's side, a face is left to the search of the whole image.
+        while not self._strips or 12 * 30 * window_px / WINDOW_PX < max(height, width):
             self._strips[:0] = _Strip.covering(height, width, window_px)
             window_px *= 3
+        self._round_s = 2 * TRACKING_INTERVAL_S  # so a small face is found within two seconds
         self._turn, self._due_s = 0, time_s
 
     def search_all_at(self, time_s: float) -> None:
         """Make every strip due at once, the largest windows first."""
-        self._turn, self._due_s = 0, time_s - ROUND_S
+        self._turn, self._due_s = 0, time_s - self._round_s
 
     def is_due(self, time_s: float) -> bool:
         return time_s >= self._due_s
@@ -46,7 +47,8 @@ class FineSearch:
         """`known` gives the faces that need no search, with those just yielded and accepted."""
         while self.is_due(time_s):
             strip = self._strips[self._turn % len(self._strips)]
-            self._turn, self._due_s = self._turn + 1, self._due_s + ROUND_S / len(self._strips)
+            self._turn += 1
+            self._due_s += self._round_s / len(self._strips)
             for window in strip.windows(image, time_s, known):
                 boxes = self._rotated.upright(image, far=False, within=window)
                 # So many windows give many weak boxes, and a few of those pass for faces.
@@ -77,7 +79,7 @@ class _Strip:
         changed = background.changes(image, self._rows, known(), sway=0 if thorough else 1)
         if not changed.any():
             return
-        exposure = int(image[:: 4 * stride, :: 4 * stride].max()) / 255  # dim blobs are shallow
+        exposure = highest_level(image) / 255  # dim blobs are shallow
         keep_blobs(image, changed, stride, BLOB_DEPTH * math.sqrt(exposure))
         rows, columns = np.nonzero(changed[:, 2:-2])
         columns += 2

@@ -160,7 +160,7 @@ class MeshTrack:
         return True
 
     def _may_be_missed(self, image: Array, pose: HeadPose) -> bool:
-        """Whether a face is here although the network sees none: a profile, or one that the
+        """Whether a face is here although the network sees none: a profile, or one that a
         detector sees, such as a masked one.
 
         An occlusion alone is no excuse: alignment may be following the occluder.
@@ -171,7 +171,8 @@ class MeshTrack:
         recent = self._time_s - self._confirmed_s < MAX_UNCONFIRMED_S
         if not (in_view and recent):
             return False
-        return profile or self._finder.search.score_at(image, box, far=False) > MIN_PRESENCE
+        search = self._finder.search
+        return profile or any(search.face_at(image, box, far=far) for far in (False, True))
 
     def _set_key(
         self,

@@ -25,12 +25,15 @@ def verified(
         passes.append(finder.network.infer(image, camera, passes[-1].box, mirror))
     if all(map(_is_seen, passes[-2:])):
         return passes[-1]
-    if box.score > LIKELY_SCORE and all(
-        finder.search.score_at(image, box, far=far) > LIKELY_SCORE for far in (False, True)
-    ):
+    closer = (finder.search.face_at(image, box, far=far) for far in (False, True))
+    if _is_likely(box) and all(map(_is_likely, closer)):
         best = max(passes, key=lambda result: result.presence)
         return best._replace(presence=MIN_PRESENCE)
     return None
+
+
+def _is_likely(box: Box | None) -> bool:
+    return box is not None and box.score > LIKELY_SCORE
 
 
 def _is_seen(result: LandmarkResult) -> bool:

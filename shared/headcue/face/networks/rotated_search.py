@@ -37,11 +37,11 @@ class RotatedSearch:
         """For video: one detector, in the last known rotation."""
         return (self._far if far else self._near).find(image, self.turns, within)
 
-    def score_at(self, image: Array, box: Box, *, far: bool) -> float:
-        """One detector's score for a face in `box`, seen at the size that suits it, or else 0."""
+    def face_at(self, image: Array, box: Box, *, far: bool) -> Box | None:
+        """One detector's box for the face in `box`, which it sees at the size that suits it."""
         around = box._replace(size_px=(5 if far else 3) * box.size_px)
         found = (self._far if far else self._near).find(image, quarter_turns(box), around)
-        return next((other.score for other in found if other.overlaps(box)), 0.0)
+        return next((other for other in found if other.overlaps(box)), None)
 
     def next_rotation(self, image: Array) -> list[Box]:
         """For video: the far detector, in the next of the three other rotations."""

@@ -40,6 +40,7 @@ def status(
     _print_table(diagnoses)
     if service is None and lacks_detector(diagnoses):
         print("There is no sign of a gesture detector. Start nod, unless your own replaces it.")
+    _print_left_out(bus, diagnoses)
     print(summary(diagnoses))
     raise typer.Exit(0 if all(diagnosis.healthy for diagnosis in diagnoses) else 1)
 
@@ -55,6 +56,19 @@ def _gather(bus: "BusSettings") -> list["Diagnosis"]:
         while (left_s := end_s - time.monotonic()) > 0 and (event := client.receive(left_s)):
             health.note(event.message, time.monotonic())
     return health.diagnoses(time.monotonic())
+
+
+def _print_left_out(bus: "BusSettings", diagnoses: list["Diagnosis"]) -> None:
+    """Subscribes only to poses that flow already, so that no resting service is woken."""
+    from headcue.client import Client
+    from headcue.messages.pose import left_out_note
+    from headcue.messages.topics import POSE_LANDMARKS
+
+    flows = (diagnosis.beat.outputs.get(POSE_LANDMARKS.name) for diagnosis in diagnoses)
+    if any(flow and not flow.silent for flow in flows):
+        with Client(POSE_LANDMARKS, bus) as client:
+            if (event := client.receive(GATHER_S)) and event.message.left_out:
+                print(left_out_note(event.message.left_out))
 
 
 def _silence(bus: "BusSettings") -> str:
