@@ -9,8 +9,8 @@ import cv2
 from headcue.arrays import Array
 from headcue.messages.pose import Face, Poses
 
-SAMPLES_ACROSS = 24
-"""Of the square around a head, two face widths across, in which two frames are compared."""
+SIDE, SAMPLES_ACROSS = 1.2, 20
+"""Two frames are compared in a square of so many face widths. More takes in a neighbour's tile."""
 MIN_CHANGE = 10.0
 CHANGE_RATIO = 3.0
 NEIGHBOURS = 3
@@ -58,9 +58,10 @@ def _changes(frames: Iterable[tuple[Array, Poses]]) -> Iterator[tuple[Poses, dic
 
 
 def _patch(image: Array, face: Face) -> Array:
-    stride = max(round(2 * face.width_px / SAMPLES_ACROSS), 1)
+    half_px = SIDE * face.width_px / 2
+    stride = max(round(2 * half_px / SAMPLES_ACROSS), 1)
     rows, columns = (
-        slice(max(round(at - face.width_px), 0), max(round(at + face.width_px), 0), stride)
+        slice(max(round(at - half_px), 0), max(round(at + half_px), 0), stride)
         for at in (face.v_px, face.u_px)
     )
     return image[rows, columns].copy()

@@ -33,7 +33,7 @@ SMOOTHING_S = 0.24
 """The SD of the Gaussian. Longer merges neighbours, shorter splits a gesture."""
 THRESHOLD = 0.41
 """Of the smoothed trigger. Live it is 1, which one pass need reach for one sample only."""
-VALLEY_SHARE = 0.6
+VALLEY_SHARE = 0.7
 """Two peaks are two gestures if the score between them falls under this share of the lower."""
 EDGE_SHARE, CORE_SHARE = 0.6, 0.8
 """Of a peak's score. Ages are read above the first, and the gesture lasts above the second."""
