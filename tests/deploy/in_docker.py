@@ -218,6 +218,10 @@ def test_panoramas_and_recordings_land_where_the_user_can_write(up):
     output = up.folder / "output"
     assert (output / "recordings/a.mcap").stat().st_size
     assert list(output.glob("panoramas/**/*.json"))
+    with httpx.Client(base_url="http://127.0.0.1:8765", trust_env=False) as gateway:
+        name = gateway.get("/panoramas").json()[0]["name"]
+        served = gateway.get(f"/panoramas/{name}").content
+    assert served == (output / "panoramas" / name).read_bytes()
     as_owner = {"user": OWNER, "group": OWNER, "extra_groups": [], "cwd": output}
     subprocess.run(
         "touch mine && rm -r recordings/* panoramas/*/*", shell=True, check=True, **as_owner

@@ -73,10 +73,14 @@ def set_hidden(page, hidden):
 
 
 @pytest.fixture(scope="module")
-def people(site):
-    """Before the real detector, attention service, virtual robot and panorama service."""
-    for name in ("nod", "attention", "actuator", "panorama"):
-        site.stack.serve(name, f"--set=actuator.state_dir={site.stack.folder}", wait=False)
+def services(site):
+    sets = f"--set=actuator.state_dir={site.stack.folder}"
+    names = ("nod", "attention", "actuator", "panorama")
+    return {name: site.stack.serve(name, sets, wait=False) for name in names}
+
+
+@pytest.fixture(scope="module")
+def people(site, services):
     with contextlib.closing(People(site.stack.bus)) as people:
         yield people
 
@@ -204,7 +208,7 @@ def test_a_deliberate_stop_is_no_trouble_and_release_ends_every_word_of_it(dashb
     expect(summary).to_have_text("Data is flowing.")
 
 
-def test_a_sweep_is_saved_listed_and_never_dropped_without_a_question(site, dashboard):
+def test_a_sweep_is_saved_listed_and_never_dropped_without_a_question(site, services, dashboard):
     note, states = dashboard.locator("#panorama-note"), site.stack.client("panorama.state")
     sent = []
     dashboard.on("request", lambda request: request.method == "POST" and sent.append(request.url))
@@ -217,10 +221,21 @@ def test_a_sweep_is_saved_listed_and_never_dropped_without_a_question(site, dash
     button(dashboard, "Keep it").press("Enter")
     expect(button(dashboard, "New")).to_be_focused()
 
+    services["panorama"].terminate()
+    expect(dashboard.locator("#panorama canvas")).to_be_hidden()
+    site.stack.serve("panorama", wait=False)
+    expect(dashboard.locator("#panorama canvas")).to_be_visible()
+
+    (snapshot,) = site.stack.folder.rglob("0000.jpg")
+    aside = snapshot.rename(site.stack.folder / "aside")
+    button(dashboard, "Save").click()
+    expect(dashboard.get_by_role("status")).to_contain_text("holds no images")
+    aside.rename(snapshot)
     button(dashboard, "Save").press("Enter")
     link = dashboard.get_by_role("link", name="sweep-0001-1.jpg", exact=True)
     expect(link).to_be_visible()
     expect(button(dashboard, "Save")).to_be_focused()
+    expect(dashboard.locator("body")).not_to_contain_text("holds no images")
     dashboard.reload()
     with dashboard.expect_popup() as popup:
         link.click()

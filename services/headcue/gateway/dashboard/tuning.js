@@ -26,6 +26,6 @@ export function showTuning(state) {
   slider.disabled = !state;
   if (state && !sending) slider.value = value;
   write("#in-force", state ? value.toFixed(2) : "–");
-  write("#lasting span", state ? "To keep it after a restart, set" : "The detector reports none.");
+  write("#lasting span", state ? "To keep it after a restart, set" : "No value arrives from the detector.");
   write("#lasting code", state ? `nod.sensitivity = ${value}` : "");
 }
