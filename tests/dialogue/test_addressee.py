@@ -29,6 +29,10 @@ def test_the_nearest_person_who_faces_the_camera_is_chosen():
     assert history(person(0, 600, -200, yaw=60), person(1, 650, 200)) == [(1, 0)]
 
 
+def test_of_two_who_come_together_the_nearer_is_chosen_though_found_later():
+    assert history(person(0, 750, 300), hidden(person(1, 600), 0, 0.3)) == [(0, 0), (1, 0)]
+
+
 def test_someone_alone_may_be_far_off_but_not_turned_away():
     assert history(person(0, 3000)) == [(0, 0)]
     assert history(person(0, yaw=55)) == [(None, 0)]

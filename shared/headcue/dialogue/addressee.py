@@ -55,7 +55,7 @@ class Addressee:
         """Who turned in the newest poses, each with whether they now face the camera."""
         self._people: dict[int, _Person] = {}
         self._last: _Person | None = None  # the present addressee, or else the one before
-        self._qualified_s = -math.inf
+        self._qualified_s = self._opened_s = -math.inf
         self._run, self._time_s = "", -math.inf
 
     @property
@@ -105,6 +105,10 @@ class Addressee:
 
     def _choose(self, present: list[_Person], time_s: float) -> None:
         last = self._last if time_s - self._qualified_s <= VACANCY_S else None
+        if last is None:
+            self._opened_s = time_s
+        elif time_s - self._opened_s < ARRIVAL_S and last.seen_s == time_s:
+            last = None  # faces that come into view together are found one by one
         if last and present == [last] and last.facing:  # the usual case
             self.face_id, self._qualified_s = last.face.face_id, time_s
             return
