@@ -6,6 +6,7 @@ puts the pixels in that memory and sends only the other fields. So a program tha
 this, or runs in another container, gets ordinary frames, and then so does everyone else.
 """
 
+import mmap
 import os
 import sys
 from pathlib import Path
@@ -36,16 +37,17 @@ class FrameMemory:
 
     def __init__(self, run: str) -> None:
         self._fd = os.memfd_create(f"headcue-{run}")
+        os.ftruncate(self._fd, SLOTS * _SLOT_BYTES)
+        self._memory = mmap.mmap(self._fd, SLOTS * _SLOT_BYTES)
         self.address = [os.getpid(), self._fd]
 
     def write(self, seq: int, data: bytes) -> None:
         """The number goes first, so a reader that still finds the old one has read whole pixels."""
-        if os.pwritev(self._fd, [seq.to_bytes(_SEQ_BYTES), data], _offset(seq)) < _SEQ_BYTES + len(
-            data
-        ):
-            raise OSError("The frame does not fit.")
+        self._memory[_number(seq)] = seq.to_bytes(_SEQ_BYTES)
+        self._memory[_pixels(seq, len(data))] = data
 
     def close(self) -> None:
+        self._memory.close()
         os.close(self._fd)
 
 
@@ -60,22 +62,31 @@ class FrameMemoryReader:
         if str(path.readlink()) != f"/memfd:headcue-{fields.get('run')} (deleted)":
             raise FileNotFoundError
         self.run = fields.get("run")
-        self._fd = os.open(path, os.O_RDONLY)
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size != SLOTS * _SLOT_BYTES:
+                raise FileNotFoundError
+            self._memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def read(self, fields: dict[str, Any]) -> bytes | None:
         """A notice's pixels. None if a later frame has taken their place."""
         match fields.get("seq"), fields.get("size"):
             case int(seq), int(size) if seq >= 0 and 0 <= size < _SLOT_BYTES and self._holds(seq):
-                data = os.pread(self._fd, size, _offset(seq) + _SEQ_BYTES)
+                data = self._memory[_pixels(seq, size)]
                 return data if self._holds(seq) else None
         return None
 
     def _holds(self, seq: int) -> bool:
-        return os.pread(self._fd, _SEQ_BYTES, _offset(seq)) == seq.to_bytes(_SEQ_BYTES)
+        return self._memory[_number(seq)] == seq.to_bytes(_SEQ_BYTES)
 
     def close(self) -> None:
-        os.close(self._fd)
+        self._memory.close()
 
 
-def _offset(seq: int) -> int:
-    return seq % SLOTS * _SLOT_BYTES
+def _number(seq: int) -> slice:
+    start = seq % SLOTS * _SLOT_BYTES
+    return slice(start, start + _SEQ_BYTES)
+
+
+def _pixels(seq: int, size: int) -> slice:
+    start = _number(seq).stop
+    return slice(start, start + size)
