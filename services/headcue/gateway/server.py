@@ -85,13 +85,25 @@ class Server(threading.Thread):
 
                 return create_app(hub, Commands(hub, sender), Pictures(settings.bus, tasks))
 
-            web = uvicorn.Server(_config(Guard(app, settings.gateway), settings.gateway))
+            web = _Web(_config(Guard(app, settings.gateway), settings.gateway), self._stopping)
             serving = tasks.create_task(web.serve([self._socket]))
             await self._stopping.wait()
             hub.journal.close()
-            web.should_exit = True
             await asyncio.wait([serving], timeout=STOP_S)
             raise asyncio.CancelledError  # which ends the tasks that would run for ever
+
+
+class _Web(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event):
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def main_loop(self) -> None:
+        """Once a second, for the Date header. Uvicorn's own wakes ten times as often."""
+        while not self._stopping.is_set():
+            await self.on_tick(0)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), 1)
 
 
 def listen(settings: GatewaySettings) -> socket.socket:
