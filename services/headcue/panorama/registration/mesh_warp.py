@@ -10,6 +10,7 @@ import numpy as np
 
 from headcue.arrays import Array
 from headcue.panorama.lens import Cameras
+from headcue.panorama.registration.block_solver import product, solve_least_squares
 from headcue.panorama.registration.features import ImageFeatures
 from headcue.panorama.registration.guided import match_neighbours
 
@@ -27,15 +28,12 @@ DISPLACEMENT_WEIGHT = 0.1
 
 
 def fit_meshes(views: Sequence[ImageFeatures], cameras: Cameras) -> Cameras:
-    from scipy import sparse  # a quarter of a second, which a robot's sweep need not pay
-    from scipy.sparse.linalg import spsolve
-
     count, unit_px = len(views), cameras.lens.half_diagonal_px
     first, second = (np.diff(np.eye(KNOTS), order, axis=0) for order in (1, 2))
     same = np.eye(KNOTS)
     bends = np.vstack([np.kron(second, same), np.kron(same, second), np.kron(first, first)])
     per_mesh = SMOOTHNESS_WEIGHT**2 * bends.T @ bends + DISPLACEMENT_WEIGHT**2 * np.eye(KNOTS**2)
-    regulariser = sparse.kron(sparse.eye(count), np.kron(per_mesh, np.eye(2)), format="csr")
+    regulariser = np.kron(per_mesh, np.eye(2))
 
     meshes = np.zeros((count, KNOTS, KNOTS, 2))
     rigid = cameras
@@ -57,37 +55,35 @@ def fit_meshes(views: Sequence[ImageFeatures], cameras: Cameras) -> Cameras:
             / unit_px
         )
         stretch = (projected[:, 1:] - projected[:, :1]).swapaxes(1, 2)
-        by_source, by_target = (
-            sparse.csr_array(
-                _entries(view_indices, pixels, effect, rigid), (len(error), meshes.size)
-            )
-            for view_indices, pixels, effect in (
-                (correspondences.source, correspondences.source_px, axes @ stretch),
-                (correspondences.target, correspondences.target_px, axes),
-            )
+        by_source = _entries(
+            correspondences.source, correspondences.source_px, axes @ stretch, rigid
         )
-        design = by_source - by_target
+        by_target = _entries(correspondences.target, correspondences.target_px, -axes, rigid)
+        values, columns = (np.stack(both, 1) for both in zip(by_source, by_target, strict=True))
         weights = 1 / (1 + (correspondences.sigma_px.ravel() / 4) ** 2)
         for scale in LOSS_SCALES:
-            residual = (design @ meshes.ravel() + error) / scale
-            weighted = design.T @ sparse.diags(weights / (1 + residual**2))
-            meshes.flat[:] = spsolve((weighted @ design + regulariser).tocsc(), -weighted @ error)
+            residual = (product(values, columns, meshes) + error) / scale
+            root = np.sqrt(weights / (1 + residual**2))
+            solve_least_squares(
+                values * root[:, None, None],
+                columns,
+                -error * root,
+                regulariser,
+                meshes.reshape(count, -1),
+            )
         cameras = rigid._replace(meshes=meshes.copy())
     return cameras
 
 
-def _entries(
-    views: Array, pixels: Array, effect: Array, cameras: Cameras
-) -> tuple[Array, tuple[Array, Array]]:
+def _entries(views: Array, pixels: Array, effect: Array, cameras: Cameras) -> tuple[Array, Array]:
     """The sparse Jacobian of each correspondence's error by the four vertices around one of its
-    points."""
+    points: the values of each row, and their columns."""
     place = cameras.lens.on_mesh(pixels, KNOTS).clip(0, KNOTS - 1.001)
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) + place.astype(int)[:, None]
     shares = (1 - np.abs(corners - place[:, None])).prod(axis=2)
     knots = (views[:, None] * KNOTS + corners[..., 1]) * KNOTS + corners[..., 0]
-    values, rows, columns = np.broadcast_arrays(
+    values, columns = np.broadcast_arrays(
         effect[:, :, None] * shares[:, None, :, None],
-        np.arange(2 * len(views)).reshape(-1, 2, 1, 1),
         2 * knots[:, None, :, None] + np.arange(2),
     )
-    return values.ravel(), (rows.ravel(), columns.ravel())
+    return values.reshape(-1, 8), columns.reshape(-1, 8)
