@@ -20,10 +20,10 @@ class AttentionService(Service):
     publishes = (*topics.ATTENTION, topics.ATTENTION_STATE)
     tick_s = 0.5
 
-    def __init__(self, input_topic: Topic[Any]) -> None:
+    def __init__(self, input_topic: Topic[Any], judge: Judge | None = None) -> None:
         self.needs = (input_topic,)
         self.subscribes = (input_topic, *topics.GESTURES)
-        self.judge = Judge()
+        self.judge = judge or Judge()
         self._silence = Silence()
         self._poses: Poses | None = None
         self._addressee: int | None = None

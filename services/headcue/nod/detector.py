@@ -19,10 +19,12 @@ class Detector:
     """`add` frames, then `collect` the messages. Collecting after every frame, as the service
     does, gives exactly the same as collecting after thousands, which is quicker."""
 
-    def __init__(self, model: Model, sensitivity: float) -> None:
+    def __init__(
+        self, model: Model, sensitivity: float, trajectories: Trajectories | None = None
+    ) -> None:
         self._model = model
         self.sensitivity = sensitivity
-        self._trajectories = Trajectories()
+        self._trajectories = trajectories or Trajectories()
         self._segmenters: dict[int, Segmenter] = {}
         self._changes: list[Change] = []
         # Frames are numbered from the latest one that was collected.

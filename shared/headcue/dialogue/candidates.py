@@ -77,8 +77,8 @@ class _Candidate:
 class Candidates:
     """Every announcement gets its checks, and is then closed exactly once."""
 
-    def __init__(self) -> None:
-        self._trajectories = Trajectories()
+    def __init__(self, trajectories: Trajectories | None = None) -> None:
+        self._trajectories = trajectories or Trajectories()
         self._samples: dict[int, list[Sample]] = {}
         self._open: dict[tuple[str, int | str], _Candidate] = {}
 

@@ -9,6 +9,7 @@ from headcue.dialogue.model import AnswerModel, shipped_model
 from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, Doubt, Verdict
 from headcue.messages.gesture import Gesture
 from headcue.messages.pose import Poses
+from headcue.motion.trajectories import Trajectories
 
 DIGITS = 3
 """Of a probability. A rise that does not show in them is not worth a verdict."""
@@ -27,10 +28,12 @@ class _Best:
 class Judge:
     """Give it every pose message and gesture message, in the order that they come."""
 
-    def __init__(self, model: AnswerModel | None = None) -> None:
+    def __init__(
+        self, model: AnswerModel | None = None, trajectories: Trajectories | None = None
+    ) -> None:
         self.addressee = Addressee()
         self._model = model or shipped_model()
-        self._candidates = Candidates()
+        self._candidates = Candidates(trajectories)
         self._best: dict[tuple[str, int | str], _Best] = {}
 
     def add(self, message: Poses | Gesture) -> list[Verdict]:

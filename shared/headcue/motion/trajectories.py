@@ -63,3 +63,14 @@ class Trajectories:
             trajectories[face_id] = _Trajectory(face, time_s)
             news.append((face_id, trajectories[face_id].last))
         return news
+
+
+class SharedTrajectories(Trajectories):
+    """For several readers in one process, each of which adds every message."""
+
+    _newest: Poses | None = None
+
+    def add(self, poses: Poses) -> list[tuple[int, Sample | None]]:
+        if poses is not self._newest:
+            self._newest, self._news = poses, super().add(poses)
+        return self._news

@@ -13,11 +13,13 @@ from headcue.client import Answer, Event
 from headcue.client.question import Question
 from headcue.config.nod import NodSettings
 from headcue.config.pose import PoseSettings
+from headcue.dialogue.judge import Judge
 from headcue.messages.attention import DEFAULT_MIN_PROBABILITY, Verdict
 from headcue.messages.base import Message
 from headcue.messages.camera import DEFAULT_HFOV_DEG
 from headcue.messages.pose import Face, Poses
 from headcue.messages.topics import ATTENTION_STATE, POSE_LANDMARKS
+from headcue.motion.trajectories import SharedTrajectories
 from headcue.nod import storage
 from headcue.nod.detector import Detector
 from headcue.nod.service import NodService
@@ -59,9 +61,11 @@ class Pipeline:
         self.faces: list[Face] = []
         """Those in the last frame."""
         self._estimator = PoseEstimator(pose, hfov_deg)
-        self._nod = NodService(POSE_LANDMARKS, Detector(storage.load(nod), nod.sensitivity))
+        trajectories = SharedTrajectories()
+        detector = Detector(storage.load(nod), nod.sensitivity, trajectories)
+        self._nod = NodService(POSE_LANDMARKS, detector)
         self._nod.wanted = frozenset()
-        self._attention = AttentionService(POSE_LANDMARKS)
+        self._attention = AttentionService(POSE_LANDMARKS, Judge(trajectories=trajectories))
         self._questions: list[OpenQuestion] = []
         self._run = uuid.uuid4().hex
         self._sent: Counter[str] = Counter()
