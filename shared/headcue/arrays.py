@@ -1,12 +1,17 @@
-"""Array types, and the decorator for numba kernels."""
+"""Array types, and the decorators for numba kernels."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-Array = NDArray[Any]
-"""Docstrings give shapes and units. An image is (height, width, 3) uint8, in BGR order."""
+    Array = NDArray[Any]
+    """Docstrings give shapes and units. An image is (height, width, 3) uint8, in BGR order."""
+else:
+    Array = Any  # so that naming the type loads no numpy
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,3 +26,30 @@ def kernel(function: F) -> F:
     reordering = {"reassoc", "contract", "arcp", "nsz"}
     compile_ = numba.njit(cache=True, nogil=True, fastmath=reordering, error_model="numpy")
     return cast(F, compile_(function))
+
+
+class Interpreted:
+    """A process that sets `chosen` runs every `optional_kernel` as the Python that it is."""
+
+    chosen = False
+
+
+def optional_kernel(**helpers: Callable[..., Any]) -> Callable[[F], F]:
+    """A `kernel` that is quick enough without numba for a few samples at a time.
+
+    Where it is compiled, `helpers` are compiled too, and replace the functions that they name.
+    """
+
+    def decorate(function: F) -> F:
+        @functools.cache
+        def compiled() -> Any:
+            names = function.__globals__ | {name: kernel(f) for name, f in helpers.items()}
+            return kernel(FunctionType(function.__code__, names))
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            return (function if Interpreted.chosen else compiled())(*arguments)
+
+        return cast(F, call)
+
+    return decorate

@@ -6,9 +6,15 @@ import numpy as np
 import pytest
 from scipy.signal import savgol_filter
 
+from headcue.arrays import Interpreted
+from headcue.config.nod import NodSettings
+from headcue.messages.gesture import Gesture
+from headcue.nod import storage
+from headcue.nod.detector import Detector
 from headcue.nod.dtw import Matcher
 from headcue.nod.learned import FEATURE_STATE, OUTPUTS, features
 from headcue.nod.velocity import SLOPE_TAPS, Resampler, slopes
+from support.motion import frames, swinging, times
 
 NOD = np.sin(np.linspace(0, 2 * np.pi, 12))
 
@@ -74,3 +80,17 @@ def test_the_shipped_kernel_computes_what_was_trained():
     each = [member.forward(inputs[None])[0, :, :OUTPUTS].detach().numpy() for member in members]
     outputs = exported(members).scorer(0.5).outputs(steps)
     assert outputs == pytest.approx(np.mean(each, axis=0), abs=1e-4)
+
+
+def test_the_detector_finds_the_same_gestures_without_the_compiler(monkeypatch):
+    t = times(8)
+    poses = list(frames(t, pitch=swinging(t, 1), yaw=swinging(t, 5, 20)))
+
+    def found():
+        messages = Detector(storage.load(NodSettings()), 0.5).interleave(poses)
+        return [message.model_dump() for message in messages if isinstance(message, Gesture)]
+
+    compiled = found()
+    monkeypatch.setattr(Interpreted, "chosen", True)
+    assert {gesture["kind"] for gesture in compiled} == {"nod", "shake"}
+    assert found() == [pytest.approx(gesture, abs=1e-3) for gesture in compiled]

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 import tomllib
+from pathlib import Path
 
 import psutil
 import pytest
@@ -205,3 +206,19 @@ def test_a_full_disk_is_named_and_stops_no_gesture(stack):
     first(client)  # by now the first has been printed, or not
     assert run.poll() is None
     assert psutil.pid_exists(beat.pid)
+
+
+@pytest.mark.slow
+def test_services_load_only_the_libraries_that_their_work_needs(stack):
+    need(Path("/proc/self/maps").exists(), "Linux")
+    run = started(stack)
+    first(stack.client())
+
+    def loaded(name):
+        maps = Path(f"/proc/{child(run, name).pid}/maps").read_text()
+        return {word for word in ("numpy", "cv2", "llvmlite", "scipy") if f"/{word}/" in maps}
+
+    assert loaded("pose") == {"numpy", "cv2", "llvmlite"}
+    assert loaded("nod") == {"numpy"}
+    for name in ("broker", "tracker", "attention", "panorama", "gateway"):
+        assert loaded(name) == set()

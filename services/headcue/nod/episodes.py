@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headcue.arrays import Array, kernel
+from headcue.arrays import Array, optional_kernel
 from headcue.nod.scorer import HOLD, TRIGGER
 
 QUIET_S = 0.28
@@ -30,7 +30,7 @@ class Episodes:
         )
 
 
-@kernel
+@optional_kernel()
 def _changes(
     scores: Array, steps_deg: Array, quiet: Array, patience: int, recent_deg: Array, decay: float
 ) -> Array:

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
-from headcue.arrays import Array, kernel
+from headcue.arrays import Array, optional_kernel
 from headcue.nod.scorer import AGE_S, CONFIDENCE, HOLD, TRIGGER
 
 RATE_HZ = 25.0
@@ -58,19 +58,24 @@ class Ensemble:
         if gain > 1e30 or abs(self.thresholds).max() > 10:
             raise ValueError("These weights could overflow")
 
+    @cached_property
+    def by_layer(self) -> Array:
+        """`layers`, with the layer as the first axis."""
+        return np.ascontiguousarray(self.layers.swapaxes(0, 1))
+
     def scorer(self, sensitivity: float) -> "NetworkScorer":
         return NetworkScorer(self, sensitivity)
 
 
 class NetworkScorer:
     def __init__(self, network: Ensemble, sensitivity: float) -> None:
-        self._weights = (network.entry, network.layers, network.memory, network.exit)
+        self._weights = (network.entry, network.by_layer, network.memory, network.exit)
         self._network = network
         self.tune(sensitivity)
         self._feature_state = np.zeros(FEATURE_STATE)
         members, depth, _, channels = network.layers.shape
-        self._past = np.zeros((members, depth, 2 ** (depth + 1), channels), np.float32)
-        self._recalled = np.zeros((members, 2, channels), np.float32)
+        self._past = np.zeros((depth, 2 ** (depth + 1), members, channels), np.float32)
+        self._recalled = np.zeros((2, members, channels), np.float32)
         self._count = 0
 
     def tune(self, sensitivity: float) -> None:
@@ -87,7 +92,7 @@ class NetworkScorer:
         return scores_from(self.outputs(steps_deg), self._thresholds)
 
 
-@kernel
+@optional_kernel()
 def features(steps_deg: Array, state: Array) -> Array:
     """(n, FEATURES) from steps. Sizes are compressed, so that 2° and 40° both register."""
     result = np.empty((len(steps_deg), 2, FEATURES // 2), np.float32)
@@ -114,47 +119,60 @@ def features(steps_deg: Array, state: Array) -> Array:
     return result.reshape(-1, FEATURES)
 
 
-@kernel
-def _multiply(vector: Array, matrix: Array, product: Array) -> None:
-    """Rows go in fours, which spares most trips to memory: the vector's length must allow that."""
-    for j in range(len(product)):
-        product[j] = matrix[-1, j]
-    for i in range(0, len(vector), 4):
-        a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
-        for j in range(len(product)):
-            product[j] += (
-                a * matrix[i, j]
-                + b * matrix[i + 1, j]
-                + c * matrix[i + 2, j]
-                + d * matrix[i + 3, j]
+def _affine(inputs: tuple[Array, ...], matrices: Array) -> Array:
+    """Each member's matrix applied to its `inputs`, joined in order.
+
+    They are (members, n), or (1, n) if all members get the same.
+    """
+    joined = np.concatenate(inputs, axis=1)[:, None]
+    return np.asarray((joined @ matrices[:, :-1])[:, 0] + matrices[:, -1])
+
+
+def _affine_in_loops(inputs: tuple[Array, ...], matrices: Array) -> Array:
+    """Rows go in fours, which spares most trips to memory: the inputs' lengths must allow that."""
+    members, _, size = matrices.shape
+    products = np.empty((members, size), np.float32)
+    for member in range(members):
+        matrix, product, row = matrices[member], products[member], 0
+        for j in range(size):
+            product[j] = matrix[-1, j]
+        for vectors in inputs:
+            vector = vectors[member % len(vectors)]
+            for i in range(0, len(vector), 4):
+                a, b, c, d = vector[i], vector[i + 1], vector[i + 2], vector[i + 3]
+                p, q, r, s = matrix[row], matrix[row + 1], matrix[row + 2], matrix[row + 3]
+                for j in range(size):
+                    product[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
+                row += 4
+    return products
+
+
+_tanh, _copy = np.tanh, np.copyto
+
+
+def _copy_in_loops(target: Array, source: Array) -> None:
+    """Numba takes seconds to compile an assignment to a slice."""
+    for i in range(len(target)):
+        for j in range(target.shape[1]):
+            target[i, j] = source[i, j]
+
+
+def _tanh_in_loops(values: Array) -> Array:
+    """Lambert's continued fraction, within 1e-4. Unlike numba's tanh, it runs on whole vectors."""
+    result = np.empty(values.shape, np.float32)
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            x = min(max(values[i, j], np.float32(-4.97)), np.float32(4.97))
+            y = x * x
+            above = np.float32(135135) + y * (np.float32(17325) + y * (np.float32(378) + y))
+            below = np.float32(135135) + y * (
+                np.float32(62370) + y * (np.float32(3150) + y * np.float32(28))
             )
+            result[i, j] = x * above / below
+    return result
 
 
-@kernel
-def _tanh(x: Any) -> Any:
-    """Lambert's continued fraction, within 1e-4. Unlike the library's, it runs on whole vectors."""
-    x = min(max(x, np.float32(-4.97)), np.float32(4.97))
-    y = x * x
-    above = np.float32(135135) + y * (np.float32(17325) + y * (np.float32(378) + y))
-    below = np.float32(135135) + y * (
-        np.float32(62370) + y * (np.float32(3150) + y * np.float32(28))
-    )
-    return x * above / below
-
-
-@kernel
-def _remember(gates: Array, cell: Array, output: Array) -> None:
-    """One step of an LSTM. A sigmoid is a tanh of half the size."""
-    size, half = len(cell), np.float32(0.5)
-    for i in range(size):
-        admit = half + half * _tanh(half * gates[i])
-        keep = half + half * _tanh(half * gates[size + i])
-        cell[i] = keep * cell[i] + admit * _tanh(gates[2 * size + i])
-    for i in range(size):
-        output[i] = (half + half * _tanh(half * gates[3 * size + i])) * _tanh(cell[i])
-
-
-@kernel
+@optional_kernel(_affine=_affine_in_loops, _tanh=_tanh_in_loops, _copy=_copy_in_loops)
 def _forward(
     inputs: Array,
     entry: Array,
@@ -165,41 +183,35 @@ def _forward(
     recalled: Array,
     count: int,
 ) -> Array:
-    """`past` is a ring of each layer's inputs, `recalled` each LSTM's cell and last output, and
-    `count` the samples that came before."""
-    members, depth, ring, channels = past.shape
+    """All members at once. `past` is a ring of each layer's inputs, `recalled` each LSTM's cell and
+    last output, and `count` the samples that came before."""
+    depth, ring, members, size = past.shape
     outputs = np.zeros((len(inputs), OUTPUTS), np.float32)
-    state, added = np.empty(channels, np.float32), np.empty(channels, np.float32)
-    taps, both = np.empty(TAPS * channels, np.float32), np.empty(2 * channels, np.float32)
-    gates, own = np.empty(4 * channels, np.float32), np.empty(OUTPUTS, np.float32)
-    for member in range(members):
-        cell, output = recalled[member, 0], recalled[member, 1]
-        for sample in range(len(inputs)):
-            now = count + sample
-            _multiply(inputs[sample], entry[member], state)
-            for layer in range(depth):
-                for i in range(channels):
-                    past[member, layer, now % ring, i] = state[i]
-                for tap in range(TAPS):
-                    then = (now - ((TAPS - 1 - tap) << layer)) % ring
-                    for i in range(channels):
-                        taps[tap * channels + i] = past[member, layer, then, i]
-                _multiply(taps, layers[member, layer], added)
-                for i in range(channels):
-                    state[i] += max(added[i], np.float32(0))
-            for i in range(channels):
-                both[i], both[channels + i] = state[i], output[i]
-            _multiply(both, memory[member], gates)
-            _remember(gates, cell, output)
-            for i in range(channels):
-                state[i] += output[i]
-            _multiply(state, exit_[member], own)
+    cell, output = recalled[0], recalled[1]
+    zero, half = np.float32(0), np.float32(0.5)
+    for sample in range(len(inputs)):
+        now = count + sample
+        state = _affine((inputs[sample : sample + 1],), entry)
+        for layer in range(depth):
+            kept, step = past[layer], 1 << layer
+            _copy(kept[now % ring], state)
+            taps = kept[(now - 2 * step) % ring], kept[(now - step) % ring], state
+            state = state + np.maximum(_affine(taps, layers[layer]), zero)
+        sums = _affine((state, output), memory)
+        gates = half + half * _tanh(half * sums)  # the sigmoid
+        news = _tanh(sums[:, 2 * size : 3 * size])
+        cell = gates[:, size : 2 * size] * cell + gates[:, :size] * news
+        output = gates[:, 3 * size :] * _tanh(cell)
+        own = _affine((state + output,), exit_)
+        for member in range(members):
             for i in range(OUTPUTS):
-                outputs[sample, i] += own[i] / members
+                outputs[sample, i] += own[member, i] / members
+    _copy(recalled[0], cell)
+    _copy(recalled[1], output)
     return outputs
 
 
-@kernel
+@optional_kernel()
 def scores_from(outputs: Array, thresholds: Array) -> Array:
     """The trigger is the network's probability over that of the threshold."""
     scores = np.empty((len(outputs), 2, 4))

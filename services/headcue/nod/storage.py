@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from headcue.arrays import Array
 from headcue.config.nod import NodSettings
 from headcue.errors import UserError
 from headcue.files.model import load_model, save_model
-from headcue.nod.dtw import DtwModel, Prototype
 from headcue.nod.learned import Ensemble
 from headcue.nod.scorer import Model
+
+if TYPE_CHECKING:
+    from headcue.nod.dtw import Prototype
 
 FORMAT, VERSION = "headcue gesture model", 1
 SHIPPED = Path(__file__).parent / "models"
@@ -45,7 +48,7 @@ def save_network(path: Path, network: Ensemble) -> None:
     save_model(path, FORMAT, VERSION, {"detector": np.array("learned"), **arrays})
 
 
-def save_prototypes(path: Path, forms: Mapping[str, Sequence[Prototype]]) -> None:
+def save_prototypes(path: Path, forms: Mapping[str, Sequence["Prototype"]]) -> None:
     """`forms` is keyed by the values of the setting `nod.prototypes`."""
     prototypes = [prototype for form in forms.values() for prototype in form]
     arrays = {
@@ -58,7 +61,9 @@ def save_prototypes(path: Path, forms: Mapping[str, Sequence[Prototype]]) -> Non
     save_model(path, FORMAT, VERSION, arrays)
 
 
-def _prototypes(arrays: Mapping[str, Array], form: str) -> DtwModel:
+def _prototypes(arrays: Mapping[str, Array], form: str) -> Model:
+    from headcue.nod.dtw import DtwModel, Prototype  # which loads numba
+
     prototypes = [
         Prototype(
             operator.index(arrays["axes"][index]),

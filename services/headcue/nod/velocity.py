@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from headcue.arrays import Array, kernel
+from headcue.arrays import Array, optional_kernel
 from headcue.messages.gesture import GestureKind
 
 KINDS: tuple[GestureKind, ...] = ("nod", "shake")
@@ -40,7 +40,7 @@ class Resampler:
         return self.first_s + (sample + 1) / self.rate_hz
 
 
-@kernel
+@optional_kernel()
 def _resample(
     samples: Array, last: Array, reached_deg: Array, first_s: float, rate_hz: float, count: int
 ) -> tuple[Array, Array]:
@@ -65,7 +65,7 @@ def _resample(
     return steps_deg[:made], rows[:made]
 
 
-@kernel
+@optional_kernel()
 def slopes(steps_deg: Array, recent_deg: Array) -> Array:
     """The Savitzky-Golay derivative in degrees a sample (Wall et al. 2017, eq. 3).
 

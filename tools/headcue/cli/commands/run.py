@@ -114,12 +114,16 @@ def serve(
 
     control = ControlPipe() if supervised else None
     gc.disable()  # importing makes many objects and no garbage
+    from headcue.arrays import Interpreted
     from headcue.bus.runner import Runner
     from headcue.supervisor.catalogue import load_service
 
     settings = settings_from(config, sets, {"camera.source": source, "camera.loop": loop or None})
     logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s", force=True)
     logging.getLogger().setLevel(logging.WARNING)  # a fork has the supervisor's
+    Interpreted.chosen = True  # samples come one at a time, and a compiler takes 60 MB
+    if service in ("pose", "tracker"):  # numba would load SciPy for a BLAS that no kernel uses
+        sys.modules["scipy"] = None  # type: ignore[assignment]
     create = load_service(service)
     gc.freeze()
     gc.enable()
