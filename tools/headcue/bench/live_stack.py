@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -68,6 +69,20 @@ class Interval(NamedTuple):
     pss_mb: dict[str, float]
     heap_mb: dict[str, float]
     """Unlike PSS, this does not change when other programs map the same libraries."""
+
+
+@contextmanager
+def bare_loop(bench: Bench, clip: Path) -> Iterator[int]:
+    """The id of a process that only decodes the clip and runs FaceMesh, in real time."""
+    if not (bench.facemesh_python and bench.facemesh_python.is_file()):
+        raise UserError("This suite compares with FaceMesh. Give --facemesh-python.")
+    script = Path(__file__).with_name("facemesh_loop.py")
+    words = [str(bench.facemesh_python), "-I", str(script), str(clip)]
+    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process.pid
+        finally:
+            process.kill()
 
 
 class LiveStack:
@@ -151,10 +166,10 @@ class LiveStack:
         return grabber.outputs[frames].dropped + pose.inputs[frames].dropped
 
     def _cpu_s(self) -> dict[str, float]:
-        return {name: _cpu_s(pid) for name, pid in self._pids().items()}
+        return {name: cpu_s_of(pid) for name, pid in self._pids().items()}
 
 
-def _cpu_s(pid: int) -> float:
+def cpu_s_of(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 

@@ -10,7 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from headcue.bench.figures import Bench, Figure
-from headcue.bench.live_stack import FULL_HD_PX, HEADCUE, VGA_PX, LiveStack, by_process, film
+from headcue.bench.live_stack import (
+    FULL_HD_PX,
+    HEADCUE,
+    VGA_PX,
+    LiveStack,
+    bare_loop,
+    by_process,
+    cpu_s_of,
+    film,
+)
 
 SETTLING_S = 5
 MEASURING_S = 20
@@ -21,11 +30,15 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield Figure("Load of the machine before", os.getloadavg()[0])
     usual = film(bench, [1], VGA_PX, 30)
     with LiveStack(bench, usual) as stack:
-        yield from _steady(stack, "VGA, 30 Hz, one face", with_targets=True)
+        with bare_loop(bench, usual) as peer:
+            yield from _steady(stack, "VGA, 30 Hz, one face", True, (peer, 0.75))
         recovery_s = {name: stack.seconds_to_recover(name) for name in list(stack.beats)}
     worst_s, each = max(recovery_s.values()), by_process(recovery_s, 1)
     yield Figure("`kill -9` to the service back and poses flowing", worst_s, "s", 3, beside=each)
     yield from _starts(bench, usual)
+    large = film(bench, [1], FULL_HD_PX, 30)
+    with LiveStack(bench, large) as stack, bare_loop(bench, large) as peer:
+        yield from _steady(stack, "1080p, 30 Hz, one face", False, (peer, 0.9))
     for name, faces, size_px, fps in (
         ("VGA, 30 Hz, four faces", 4, VGA_PX, 30),
         ("1080p, 60 Hz, one face", 1, FULL_HD_PX, 60),
@@ -35,7 +48,11 @@ def run(bench: Bench) -> Iterator[Figure]:
             yield from _steady(stack, name, with_targets=False)
 
 
-def _steady(stack: LiveStack, name: str, with_targets: bool) -> Iterator[Figure]:
+def _steady(
+    stack: LiveStack, name: str, with_targets: bool, peer: tuple[int, float] | None = None
+) -> Iterator[Figure]:
+    """`peer` is the bare loop's process id, and the target for the ratio of CPU to it."""
+
     def figure(what: str, value: float, unit: str, target: float, beside: str = "") -> Figure:
         return Figure(
             f"{name}: {what}", value, unit, target if with_targets else None, None, beside
@@ -43,7 +60,13 @@ def _steady(stack: LiveStack, name: str, with_targets: bool) -> Iterator[Figure]
 
     stack.seconds_to_pose(stack.started)
     stack.measure(SETTLING_S)
+    peer_s = cpu_s_of(peer[0]) if peer else 0
     interval = stack.measure(MEASURING_S)
+    if peer:
+        bare = 100 * (cpu_s_of(peer[0]) - peer_s) / MEASURING_S
+        ratio = sum(interval.cpu_percent.values()) / bare
+        beside = f"the loop takes {bare:.1f}% of a core"
+        yield Figure(f"{name}: CPU against a bare FaceMesh loop", ratio, "×", peer[1], None, beside)
     median_ms, slowest_ms = np.percentile(interval.delays_ms, [50, 99])
     cpu, pss = interval.cpu_percent, interval.pss_mb
     yield figure(
@@ -52,7 +75,7 @@ def _steady(stack: LiveStack, name: str, with_targets: bool) -> Iterator[Figure]
     yield figure("frame arrival to pose, 99th percentile", slowest_ms, "ms", 20)
     yield figure("frames dropped", interval.dropped, "", 0, f"{len(interval.delays_ms)} poses")
     yield figure("CPU", sum(cpu.values()), "% of a core", 20, by_process(cpu, 1))
-    yield figure("memory (PSS)", sum(pss.values()), "MB", 600, by_process(pss))
+    yield figure("memory (PSS)", sum(pss.values()), "MB", 350, by_process(pss))
 
 
 def _starts(bench: Bench, clip: Path) -> Iterator[Figure]:
