@@ -2,7 +2,7 @@
 ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS libraries
-# Extras of pyproject.toml, with spaces between: ros2, dlib.
+# Extras of pyproject.toml, with spaces between: ros2, dlib, plot.
 ARG EXTRAS=""
 ENV PATH=/opt/headcue/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src

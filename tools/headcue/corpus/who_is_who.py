@@ -96,8 +96,9 @@ def _mark(image: Image.Image, number: int, name: str, place: Place) -> None:
     pen.text((left + 3, top + 1), text, "black", font)
 
 
-def _font() -> ImageFont.FreeTypeFont:
+def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """Pillow's own has no accents. Matplotlib's is found without importing it, which is slow."""
     package = importlib.util.find_spec("matplotlib")
-    assert package and package.origin  # noqa: PT018
+    if not (package and package.origin):
+        return ImageFont.load_default(14)
     return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 14)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 from headcue.files.output import OutputKind, whole_file
 
 if TYPE_CHECKING:
@@ -28,9 +28,16 @@ _VECTOR_MARKS = re.compile(
 )
 
 
+def check_can_plot() -> None:
+    with needs_extra("plot", "--plot"):
+        import matplotlib  # noqa: F401
+
+
 def check_plot_name(path: Path | None) -> None:
     if path and path.suffix.lower() not in {".png", ".gif", *_VECTOR, *_WITH_EXIF}:
         raise UserError(f"Cannot draw to {path}. End its name in .png, .svg or .pdf.")
+    if path:
+        check_can_plot()
 
 
 def save_plot(figure: "Figure", path: Path) -> None:

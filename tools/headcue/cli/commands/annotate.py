@@ -60,6 +60,10 @@ def annotate(
 
     flags = detector_flags(detector, sensitivity, model) | {"camera.hfov_deg": hfov}
     table = PeopleTable(people)
+    if plot:
+        from headcue.formats.plot import check_can_plot
+
+        check_can_plot()
     corpus = Corpus(folder, output, settings_from(config, sets, flags), table, _names(names), plot)
     results = []
     with (

@@ -8,6 +8,7 @@ import typer
 
 from headcue.cli.app import Config, Force, Output, Sets, settings_from, train
 from headcue.cli.commands.score import Checked
+from headcue.errors import needs_extra
 
 
 @train.command()
@@ -32,7 +33,9 @@ def answers(
     from headcue.evaluation.recordings import read_recording, stretches_of
     from headcue.files.output import OutputKind, check_outputs, whole_file
     from headcue.nod import storage
-    from headcue.training.answers import fit
+
+    with needs_extra("fit", "Training"):
+        from headcue.training.answers import fit
 
     settings = settings_from(config, sets)
     find = partial(files_with_any_labels, reading=Reading(checked=checked))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from headcue.cli.app import Config, Force, Output, Sets, settings_from, train
+from headcue.errors import needs_extra
 
 
 @train.command("average-face")
@@ -24,7 +25,9 @@ def average_face(
     from headcue.files.model import model_kind, save_model
     from headcue.files.output import check_outputs
     from headcue.media.photos import list_photos
-    from headcue.training.average_face import train_average_face
+
+    with needs_extra("fit", "Training"):
+        from headcue.training.average_face import train_average_face
 
     inputs = [photo for folder in (neutral, smiling) for photo in list_photos(folder)]
     check_outputs((output, model_kind(FORMAT)), force=force, inputs=inputs)

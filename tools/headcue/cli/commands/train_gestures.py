@@ -11,7 +11,7 @@ import typer
 from headcue.cli.app import Config, Force, Output, Sets, settings_from, train
 from headcue.cli.commands.detect import DetectorOption
 from headcue.cli.commands.score import Checked, CurveFile, PeopleFile, Tiers, Values, reading_from
-from headcue.errors import UserError
+from headcue.errors import UserError, needs_extra
 
 if TYPE_CHECKING:
     from headcue.evaluation.recordings import Recording
@@ -58,14 +58,15 @@ def gestures(
         skipped_notes,
         unused_tier_notes,
     )
-    from headcue.evaluation.plot import plot_precision_recall
     from headcue.evaluation.recordings import people_in, read_recording
     from headcue.files.model import model_kind
     from headcue.files.output import check_outputs, whole_file
     from headcue.formats.plot import PLOT, check_plot_name
     from headcue.nod.storage import FORMAT
     from headcue.nod.velocity import KINDS
-    from headcue.training.gestures import recipes
+
+    with needs_extra("fit", "Training"):
+        from headcue.training.gestures import recipes
 
     settings = settings_from(config, sets, {"nod.detector": detector and detector.value})
     reading = reading_from(tiers, values, people, checked)
@@ -106,6 +107,8 @@ def gestures(
         print(f"\n{name}, each person left out in turn:\n", *report.lines(), sep="\n")
     if plot:
         curves = {k: {name: report.curve(k) for name, report in reports.items()} for k in KINDS}
+        from headcue.evaluation.plot import plot_precision_recall
+
         plot_precision_recall(plot, curves)
 
 

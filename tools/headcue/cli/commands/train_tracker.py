@@ -57,7 +57,9 @@ def face_mesh(output: Output, force: Force = False) -> None:
     from headcue.face.average import average_face
     from headcue.files.output import OutputKind, check_outputs, whole_file
     from headcue.tracker.wfm import format_wfm
-    from headcue.training.tracker.mesh import derive_wireframe
+
+    with needs_extra("fit", "Deriving the mesh"):
+        from headcue.training.tracker.mesh import derive_wireframe
 
     heading = "headcue's face mesh, version 1. Made by `headcue train face-mesh`."
 
