@@ -122,7 +122,7 @@ def test_stills_name_the_files_and_subfolders_that_are_skipped(caplog):
 def test_score_names_poses_that_have_no_labels_and_nothing_else():
     write_conversation(Path("in"), "ann", seconds=8)
     run("annotate", "in", "-o", "out")
-    assert "Skipped" not in run("score", "in") + run("score", "out")
+    assert "Skipped" not in run("score", "in") + run("score", "out", "--checked")
     write_poses(Path("in/bo.csv"))
     assert ": bo.csv." in run("score", "in")
 

@@ -121,7 +121,7 @@ def files_with_any_labels(
 
 
 def _one_pair(source: Path, labels: Path | None) -> dict[Path, Path]:
-    if not is_label_file(source):
+    if labels is None or not is_label_file(source):
         refuse_other_formats(source)
     place = labels or source.parent
     if place.is_dir():
