@@ -107,8 +107,9 @@ class Addressee:
         last = self._last if time_s - self._qualified_s <= VACANCY_S else None
         if last is None:
             self._opened_s = time_s
-        elif time_s - self._opened_s < ARRIVAL_S and last.seen_s == time_s:
-            last = None  # faces that come into view together are found one by one
+        elif time_s - self._opened_s < ARRIVAL_S and last in present:
+            # Faces that come into view together are found one by one: choose again.
+            last = None if any(person.first_s == time_s for person in present) else last
         if last and present == [last] and last.facing:  # the usual case
             self.face_id, self._qualified_s = last.face.face_id, time_s
             return
