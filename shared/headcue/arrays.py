@@ -1,6 +1,8 @@
 """Array types, and the decorators for numba kernels."""
 
 import functools
+import importlib
+import sys
 from collections.abc import Callable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -21,11 +23,26 @@ def kernel(function: F) -> F:
 
     numba notices edits only in the kernel's own file, so a kernel calls no kernel of another.
     """
-    import numba  # 0.2 s, which users of the array type alone need not pay
-
     reordering = {"reassoc", "contract", "arcp", "nsz"}
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=reordering, error_model="numpy")
+    compile_ = _numba().njit(cache=True, nogil=True, fastmath=reordering, error_model="numpy")
     return cast(F, compile_(function))
+
+
+@functools.cache
+def _numba() -> Any:
+    """It takes 0.2 s, which users of the array type alone need not pay.
+
+    If SciPy is installed, numba loads its BLAS, which takes as long again. No kernel may use that,
+    since a plain install lacks it, so SciPy is hidden meanwhile.
+    """
+    if hidden := "scipy" not in sys.modules:
+        sys.modules["scipy"] = None  # type: ignore[assignment]
+    try:
+        importlib.import_module("numba.np.arraymath")
+    finally:
+        if hidden:
+            del sys.modules["scipy"]
+    return sys.modules["numba"]
 
 
 class Interpreted:

@@ -122,8 +122,6 @@ def serve(
     logging.basicConfig(format=f"{service.replace('%', '')}: %(message)s", force=True)
     logging.getLogger().setLevel(logging.WARNING)  # a fork has the supervisor's
     Interpreted.chosen = True  # samples come one at a time, and a compiler takes 60 MB
-    if service in ("pose", "tracker"):  # numba would load SciPy for a BLAS that no kernel uses
-        sys.modules["scipy"] = None  # type: ignore[assignment]
     create = load_service(service)
     gc.freeze()
     gc.enable()
