@@ -162,7 +162,7 @@ def test_a_camera_that_vanishes_is_named_and_is_used_again_when_it_returns(stack
     plug.touch()
     (stack.folder / "sitecustomize.py").write_text(
         "import os, sys, time\n"
-        "if 'grabber' in sys.orig_argv:\n"
+        "if {'run', 'grabber'} & set(sys.orig_argv):\n"
         "    import cv2, numpy\n"
         "    class Capture:\n"
         "        __init__ = set = release = lambda *_: None\n"
