@@ -226,7 +226,7 @@ class Actuator(Service):
         view = self._field_of_view if self._ego_motion.camera_moves else None
         for poses in compensated:
             if behaviour.gazes and not self._centring:
-                behaviour.gaze_at(poses, people.attended, now, on_desk=view is None)
+                behaviour.gaze_at(poses, people.attended, now, self._ego_motion.mount)
                 continue
             face = behaviour.imitation.update(poses, people.imitated, now, view)
             if face and self._centring:

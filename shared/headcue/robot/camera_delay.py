@@ -6,7 +6,8 @@ measures the rotation from a face's bearing, and the live panorama from register
 """
 
 import math
-from typing import NamedTuple
+from collections import deque
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -23,13 +24,19 @@ MOVING_DEG = 0.5
 MAX_FRAME_GAP_S = 0.25
 MAX_REPEAT_S = 0.1
 """An unchanged bearing within this time is a repeated picture, and after it a still face."""
-SPEED_SMOOTHING_S = 0.35
-"""For the person's own speed. More is less noisy, and takes their steps for the camera's delay."""
-MAX_ERROR_DEG2 = 25.0
-"""Bounds what one outlying pose can add."""
-FIXED_SHARE, FIXED_EVIDENCE_DEG2 = 0.25, 0.5
-"""The camera is not in the head after all if no motion at all explains the bearings this much
-better than the best delay does, and that delay leaves this much unexplained."""
+DELAY_FRAMES = 4
+"""The delay is fitted to so few frames that the person's speed is steady in them."""
+WINDOW_S, MIN_FRAMES = 0.6, 6
+"""Over this time a person's path is close to a parabola, and a head that starts or stops is not."""
+NOISE_DEG2 = 0.01
+"""A mean squared residual below this is as good as none."""
+DECISIVE_RATIO = 4.0
+"""A window votes for a moving or a fixed camera if the other leaves this much more unexplained."""
+CONFIRMING_VOTES, MAX_VOTES = 10, 30
+"""A few windows can favour a moving camera by chance, since it has every delay to choose from."""
+CONSTANT, LINE, PARABOLA = range(3)
+
+Mount = Literal["head", "fixed", "unconfirmed"]
 
 
 class DelayEstimator:
@@ -66,16 +73,22 @@ class CameraDelay:
     """The delay, from a face whose bearing in the image moves against the head's rotation.
 
     A person's own nod hardly shifts their bearing, so it does not bias this as it would a fit to
-    their pitch. Nor does their walking, although the head may follow it: each candidate has its own
-    estimate of their speed, and is charged only for what that does not predict.
+    their pitch. Nor does their walking, although the head may follow it: each candidate gives a
+    path of the person in the room, and is charged only for what a smooth path does not explain.
+    A camera that does not move with the head at all is one more candidate.
     """
 
     def __init__(self) -> None:
         self._estimator = DelayEstimator(SHIFTS_S, 0.0, PRIOR_SIGMA_S, MEMORY)
-        self.camera_moves = True
-        self._fixed_error_deg2 = 0.0
-        self._speeds_deg_s = np.zeros((len(SHIFTS_S) + 1, 2))  # the last row: a fixed camera
-        self._last: _Observation | None = None
+        self._window: deque[_Observation] = deque()
+        self._changed_stamp, self._votes = -math.inf, 0
+
+    @property
+    def mount(self) -> Mount:
+        """Where the pictures show the camera to be."""
+        if self._votes < 0:
+            return "fixed"
+        return "head" if self._votes >= CONFIRMING_VOTES else "unconfirmed"
 
     @property
     def shift_s(self) -> float:
@@ -84,35 +97,55 @@ class CameraDelay:
 
     def learn(self, history: JointHistory, stamp: float, face_id: int, bearing: Joints) -> None:
         """`stamp` already has the stated delay taken off."""
-        last = self._last
-        if last and last.bearing == bearing and 0 < stamp - last.stamp < MAX_REPEAT_S:
+        if not self._add(_Observation(stamp, face_id, bearing)):
             return
-        self._last = _Observation(stamp, face_id, bearing)
-        if last is None or last.face_id != face_id or not 0 < stamp - last.stamp < MAX_FRAME_GAP_S:
-            self._speeds_deg_s[:] = 0
+        seen_stamps = np.array([seen.stamp for seen in self._window])
+        stamps, joints = history.since(seen_stamps[0] - SHIFTS_S[-1])
+        if len(stamps) < 2 or np.ptp(joints, axis=0).max() < MOVING_DEG:
             return
-        stamps, joints = history.since(last.stamp - SHIFTS_S[-1])
-        moving = len(stamps) > 1 and np.ptp(joints, axis=0).max() >= MOVING_DEG
-        turns = np.zeros_like(self._speeds_deg_s)
-        if moving:
-            times = np.array([[last.stamp], [stamp]]) - SHIFTS_S
-            for axis, angles in enumerate(joints.T):
-                turns[:-1, axis] = np.diff(_extrapolated(times, stamps, angles), axis=0)[0]
-        step_s = stamp - last.stamp
-        innovations = turns + np.subtract(bearing, last.bearing) - self._speeds_deg_s * step_s
-        errors_deg2 = np.square(innovations).sum(axis=1)
-        if errors_deg2.min() > MAX_ERROR_DEG2:
-            return
-        self._speeds_deg_s += innovations / (step_s + SPEED_SMOOTHING_S)
-        if not moving:
-            return
-        self._estimator.update(errors_deg2[:-1])
-        self._fixed_error_deg2 = MEMORY * self._fixed_error_deg2 + float(errors_deg2[-1])
-        error_deg2 = float(self._estimator.costs[self._estimator.best])
-        fixed = (
-            error_deg2 > FIXED_EVIDENCE_DEG2 and self._fixed_error_deg2 < FIXED_SHARE * error_deg2
-        )
-        self.camera_moves = not fixed
+        times = seen_stamps - SHIFTS_S[:, None]
+        turns = np.stack([_extrapolated(times, stamps, angles) for angles in joints.T], axis=1)
+        bearings = np.transpose([seen.bearing for seen in self._window])
+        times_s, paths = seen_stamps - stamp, bearings + turns
+        recent = _residuals_deg2(times_s[-DELAY_FRAMES:], paths[..., -DELAY_FRAMES:])
+        self._estimator.update(np.log(recent[:, LINE]))
+        self._vote(_residuals_deg2(times_s, paths).min(axis=0), _residuals_deg2(times_s, bearings))
+
+    def _add(self, seen: _Observation) -> bool:
+        """Whether the window has changed, and is long enough to fit."""
+        window = self._window
+        if window:
+            step_s = seen.stamp - window[-1].stamp
+            if window[-1].bearing != seen.bearing:
+                self._changed_stamp = seen.stamp
+            elif 0 < seen.stamp - self._changed_stamp < MAX_REPEAT_S:
+                return False
+            if window[-1].face_id != seen.face_id or not 0 < step_s < MAX_FRAME_GAP_S:
+                window.clear()
+        window.append(seen)
+        while len(window) > MIN_FRAMES and seen.stamp - window[0].stamp > WINDOW_S:
+            window.popleft()
+        return len(window) >= MIN_FRAMES
+
+    def _vote(self, moving: Array, fixed: Array) -> None:
+        votes = self._votes + _explains_better(moving, fixed) - _explains_better(fixed, moving)
+        self._votes = min(max(votes, -MAX_VOTES), MAX_VOTES)
+
+
+def _residuals_deg2(times_s: Array, paths_deg: Array) -> Array:
+    """For paths (..., 2, n), what a constant, a line and a parabola leave unexplained (..., 3)."""
+    basis, _ = np.linalg.qr(np.vander(times_s, 3, increasing=True))
+    explained = np.square(paths_deg @ basis).sum(axis=-2).cumsum(axis=-1)
+    total = np.square(paths_deg).sum(axis=(-2, -1))[..., None]
+    return np.asarray((total - explained) / len(times_s) + NOISE_DEG2)
+
+
+def _explains_better(ours: Array, theirs: Array) -> bool:
+    """Whether our person stands where theirs must accelerate, or is smooth where theirs jerks.
+
+    Steady speed says nothing: a followed walker stays put in the picture, as with a fixed camera.
+    """
+    return bool((DECISIVE_RATIO * ours[[CONSTANT, PARABOLA]] < theirs[[LINE, PARABOLA]]).any())
 
 
 def _extrapolated(times: Array, stamps: Array, angles: Array) -> Array:

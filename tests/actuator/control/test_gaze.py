@@ -32,6 +32,49 @@ def test_a_head_camera_is_on_a_person_a_second_after_they_step_aside(step_s, sid
     assert np.ptp(pan[125:]) < 0.5
 
 
+def stepping(aside_deg, step_s):
+    """Someone who steps aside smoothly after a second."""
+    return lambda t: face_at(
+        aside_deg * math.sin(math.pi / 2 * np.clip((t - 1) / step_s, 0, 1)) ** 2
+    )
+
+
+@pytest.mark.parametrize(("servo_s", "camera_s"), [(0.1, 0), (0.1, 0.1), (0.02, 0.2)])
+def test_the_first_quick_step_is_not_overshot_wherever_the_delay_is(servo_s, camera_s):
+    stage = Stage(mode="follow", camera_in_head=True)
+    head = stage.actuator.link.head
+    head.options = head.options.model_copy(update={"delay_s": servo_s})
+    pan = stage.run(3, through_the_head(stage, stepping(25, 0.3), camera_s))[:, 0]
+    assert 22 < pan[99:].min() <= pan.max() < 27
+
+
+@pytest.mark.parametrize(("aside_deg", "step_s"), [(25, 0.3), (25, 1), (-12, 0.5)])
+def test_a_step_before_a_misdeclared_desk_camera_does_not_send_the_head_away(aside_deg, step_s):
+    stage, person = Stage(mode="follow", camera_in_head=True), stepping(aside_deg, step_s)
+    pan = stage.run(5, lambda t: [person(t - 0.1)])[:, 0]
+    assert np.abs(pan).max() < 40
+    assert pan[-1] == pytest.approx(aside_deg, abs=1)
+    assert "camera_in_head" in stage.actuator.trouble
+
+
+@pytest.mark.parametrize("speed_deg_s", [8, 30])
+def test_a_head_camera_follows_a_walker_further_than_a_desk_camera_sees(speed_deg_s):
+    stage = Stage(mode="follow", camera_in_head=True)
+    faces = through_the_head(stage, lambda t: face_at(min(speed_deg_s * t, 60)))
+    pan = stage.run(60 / speed_deg_s + 0.5, faces)[:, 0]
+    assert pan[-1] == pytest.approx(60, abs=2)
+    assert np.diff(pan[pan < 58]).min() > -0.2
+
+
+@pytest.mark.parametrize(("sway_deg", "rate_rad_s"), [(4, 2), (15, 1.5), (10, 4)])
+def test_steady_swaying_does_not_make_a_head_camera_seem_fixed(sway_deg, rate_rad_s):
+    stage = Stage(mode="follow", camera_in_head=True)
+    faces = through_the_head(stage, lambda t: face_at(sway_deg * math.sin(rate_rad_s * t)))
+    for _ in range(60):
+        stage.run(0.1, faces)
+        assert stage.actuator.trouble is None
+
+
 def test_a_walking_person_who_stays_in_the_middle_does_not_make_the_camera_seem_fixed():
     stage = Stage(mode="follow", camera_in_head=True)
     path = stage.run(7, through_the_head(stage, lambda t: face_at(8 * t)))

@@ -15,6 +15,7 @@ from headcue.config.actuator import ActuatorSettings
 from headcue.errors import UserError
 from headcue.messages.pose import Poses
 from headcue.messages.robot import COMMAND_LIFE_S, Activity, Mode, RobotCommand
+from headcue.robot.camera_delay import Mount
 from headcue.robot.joints import Joints
 
 LOOK = RateLimits(speed_deg_s=60, acceleration_deg_s2=240)
@@ -78,10 +79,10 @@ class Behaviour:
             return self._gaze
         return self.imitation if self.mode == "imitate" else None
 
-    def gaze_at(self, poses: Poses, attended: int | None, now: Now, *, on_desk: bool) -> None:
-        self._gaze.update(poses, attended, now, on_desk=on_desk)
+    def gaze_at(self, poses: Poses, attended: int | None, now: Now, mount: Mount) -> None:
+        self._gaze.update(poses, attended, now, mount)
         if isinstance(self._look, FaceLook):
-            self._look.gaze.update(poses, self._look.face_id, now, on_desk=on_desk)
+            self._look.gaze.update(poses, self._look.face_id, now, mount)
 
     def restart(self, joints: Joints, steady_s: float) -> None:
         """Go on from where the head really is."""

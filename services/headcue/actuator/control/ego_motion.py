@@ -9,7 +9,7 @@ from headcue.geometry.angles import head_angles, head_rotation, robot_rotation
 from headcue.messages.pose import Face, Poses
 from headcue.messages.robot import RobotState
 from headcue.motion.rotation import has_position
-from headcue.robot.camera_delay import CameraDelay
+from headcue.robot.camera_delay import CameraDelay, Mount
 from headcue.robot.joints import JointHistory, Joints
 
 MAX_WAIT_S = 0.25
@@ -53,9 +53,13 @@ class EgoMotion:
         self._delay_s = 0.0
 
     @property
+    def mount(self) -> Mount:
+        return self._delay.mount if self._in_head else "fixed"
+
+    @property
     def camera_moves(self) -> bool:
-        """Whether the state says that the camera is in the head, and the pictures agree."""
-        return self._in_head and self._delay.camera_moves
+        """Whether the state says that the camera is in the head, and no pictures disagree."""
+        return self.mount != "fixed"
 
     def push(self, message: Poses | RobotState) -> list[Poses]:
         if isinstance(message, RobotState):
