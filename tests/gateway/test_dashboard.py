@@ -217,7 +217,7 @@ def test_a_sweep_is_saved_listed_and_never_dropped_without_a_question(site, serv
     assert len(sent) == 1
     button(dashboard, "Pause").click()
     button(dashboard, "New").click()
-    expect(dashboard.get_by_role("alertdialog")).to_contain_text("the last 1 snapshot.")
+    expect(dashboard.get_by_role("alertdialog")).to_contain_text("has 1 unsaved snapshot.")
     button(dashboard, "Keep it").press("Enter")
     expect(button(dashboard, "New")).to_be_focused()
 

@@ -32,7 +32,7 @@ function current(topic) {
   return knowsGatewayTime() && performance.now() - arrivedMs < SILENT_MS ? message : null;
 }
 
-const sensitivity = () => current("nod.state")?.sensitivity;
+const sensitivity = () => latest.get("nod.state")?.message.sensitivity;
 const showGesture = (gesture) => events.showGesture(history.addGesture(gesture));
 
 function received(message) {

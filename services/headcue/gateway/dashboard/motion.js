@@ -24,7 +24,9 @@ export function showMotion(history, sensitivity) {
   const shown = paused ?? live;
   const ids = shown.facesSince(shown.nowStamp - GONE_S).map((face) => face.face_id);
   if (!ids.includes(chosenId)) chosenId = undefined;
-  plottedId = chosenId ?? shown.addressee ?? (ids.includes(plottedId) ? plottedId : ids[0] ?? plottedId);
+  // With no addressee, the plot keeps its face until that leaves, and then takes the largest.
+  const usualId = shown.addressee ?? (ids.includes(plottedId) ? plottedId : ids[0]);
+  plottedId = chosenId ?? usualId ?? plottedId;
 
   const whom = `face ${plottedId}${plottedId === shown.addressee ? ", the addressee" : ""}`;
   const nobody = shown.faces ? "nobody visible" : "no poses arrive";

@@ -29,7 +29,7 @@ onSinglePress($("#reset"), () => {
   const unsaved = state.unsaved ?? state.snapshots;
   if (!unsaved) return give(PANEL, "panorama/reset");
   clearNotice(PANEL);
-  write("#unsaved p", `No saved picture has the last ${count(unsaved, "snapshot")}. Begin anew?`);
+  write("#unsaved p", `This panorama has ${count(unsaved, "unsaved snapshot")}. Discard it?`);
   question.show();
 });
 question.addEventListener("keydown", ({ key }) => key === "Escape" && closeQuestion());
@@ -74,7 +74,10 @@ export function showPanorama(newest) {
   enable($("#collect"), state);
   for (const button of [$("#save"), $("#reset")]) enable(button, state?.snapshots && !state.saving);
   $("#coverage").value = state?.coverage ?? 0;
-  if (!state?.snapshots) screen.blank();
+  if (!state?.snapshots) {
+    screen.blank();
+    question.close();
+  }
   screen.explainBlank(advice());
   if (state?.saved !== lastSaved && (lastSaved = state?.saved)) listSaved();
 }
