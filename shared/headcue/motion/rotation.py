@@ -10,7 +10,7 @@ from headcue.messages.pose import Face
 
 Vector = tuple[float, float, float]
 
-SWEEP_ERROR = 0.2
+SWEEP_ERROR = 0.35
 """A face that sweeps across the picture is blurred, and the camera may roll as it turns. So this
 share of the line of sight's own motion is a dead band. More takes from nods made meanwhile."""
 
