@@ -57,3 +57,11 @@ def person():
     from headcue.synthetic.person import SyntheticPerson
 
     return SyntheticPerson()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _own_state_folder(tmp_path_factory):
+    """A stack that a file's tests share starts before the fixture above."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
