@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -72,15 +72,28 @@ class Interval(NamedTuple):
 
 
 @contextmanager
-def bare_loop(bench: Bench, clip: Path) -> Iterator[int]:
-    """The id of a process that only decodes the clip and runs FaceMesh, in real time."""
+def bare_loop(bench: Bench, clip: Path) -> Iterator[Callable[[], list[float]]]:
+    """A process that only decodes the clip and runs FaceMesh, in real time, once it is at work.
+
+    Gives a function for its CPU time after each frame so far.
+    """
     if not (bench.facemesh_python and bench.facemesh_python.is_file()):
         raise UserError("This suite compares with FaceMesh. Give --facemesh-python.")
-    script = Path(__file__).with_name("facemesh_loop.py")
+    script, log = Path(__file__).with_name("facemesh_loop.py"), bench.scratch / "loop.txt"
     words = [str(bench.facemesh_python), "-I", str(script), str(clip)]
-    with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
+    with (
+        log.open("w") as output,
+        # A session of its own, as each service has, since Linux shares the CPU out by session.
+        subprocess.Popen(
+            words, stdout=output, stderr=subprocess.DEVNULL, start_new_session=True
+        ) as process,
+    ):
         try:
-            yield process.pid
+            while not log.stat().st_size:
+                if process.poll() is not None:
+                    raise UserError("FaceMesh did not run. Check --facemesh-python.")
+                time.sleep(0.1)
+            yield lambda: [float(line) for line in log.read_text().split("\n")[:-1]]
         finally:
             process.kill()
 
@@ -166,10 +179,10 @@ class LiveStack:
         return grabber.outputs[frames].dropped + pose.inputs[frames].dropped
 
     def _cpu_s(self) -> dict[str, float]:
-        return {name: cpu_s_of(pid) for name, pid in self._pids().items()}
+        return {name: _cpu_s(pid) for name, pid in self._pids().items()}
 
 
-def cpu_s_of(pid: int) -> float:
+def _cpu_s(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 

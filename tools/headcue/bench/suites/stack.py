@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,6 @@ from headcue.bench.live_stack import (
     LiveStack,
     bare_loop,
     by_process,
-    cpu_s_of,
     film,
 )
 
@@ -49,9 +48,12 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _steady(
-    stack: LiveStack, name: str, with_targets: bool, peer: tuple[int, float] | None = None
+    stack: LiveStack,
+    name: str,
+    with_targets: bool,
+    peer: tuple[Callable[[], list[float]], float] | None = None,
 ) -> Iterator[Figure]:
-    """`peer` is the bare loop's process id, and the target for the ratio of CPU to it."""
+    """`peer` is from `bare_loop`, and the target for the ratio of CPU to it."""
 
     def figure(what: str, value: float, unit: str, target: float, beside: str = "") -> Figure:
         return Figure(
@@ -60,12 +62,14 @@ def _steady(
 
     stack.seconds_to_pose(stack.started)
     stack.measure(SETTLING_S)
-    peer_s = cpu_s_of(peer[0]) if peer else 0
+    before = len(peer[0]()) if peer else 0
     interval = stack.measure(MEASURING_S)
-    if peer:
-        bare = 100 * (cpu_s_of(peer[0]) - peer_s) / MEASURING_S
-        ratio = sum(interval.cpu_percent.values()) / bare
-        beside = f"the loop takes {bare:.1f}% of a core"
+    if peer:  # frame for frame, since on a busy machine either may fall behind
+        peer_s = peer[0]()[before - 1 :]
+        bare_ms = 1000 * (peer_s[-1] - peer_s[0]) / (len(peer_s) - 1)
+        own_ms = 10 * sum(interval.cpu_percent.values()) * MEASURING_S / len(interval.delays_ms)
+        ratio = own_ms / bare_ms
+        beside = f"{own_ms:.1f} ms a frame against {bare_ms:.1f}, over {len(peer_s) - 1} frames"
         yield Figure(f"{name}: CPU against a bare FaceMesh loop", ratio, "×", peer[1], None, beside)
     median_ms, slowest_ms = np.percentile(interval.delays_ms, [50, 99])
     cpu, pss = interval.cpu_percent, interval.pss_mb
