@@ -206,6 +206,48 @@ def test_files_that_nobody_corrected_are_refused_even_if_copied_and_saved_again(
     assert nod_scores("in", "copy")["overall"]["false"] == "1"
 
 
+@pytest.mark.parametrize("option", [("--tier", "person 0"), ("--value", "nod=shake")])
+def test_choosing_tiers_or_values_does_not_pass_for_a_correction(option):
+    write_call()
+    run("annotate", "in", "-o", "out")
+    Eaf("out/call.eaf").to_file("call.eaf")
+    with pytest.raises(UserError, match="Nobody has corrected"):
+        run("score", "in/call.csv", "call.eaf", *option)
+
+
+def test_moving_a_gesture_to_another_person_is_a_correction():
+    write_call()
+    run("annotate", "in", "-o", "out")
+    eaf = Eaf("out/call.eaf")
+    key, annotation = eaf.tiers["person 0"][0].popitem()
+    eaf.tiers["person 1"][0][key] = annotation
+    eaf.to_file("call.eaf")
+    assert [row["labels"] for row in nod_scores("in/call.csv", "call.eaf").values()] == list("235")
+
+
+def test_a_renamed_tier_stays_its_persons():
+    write_call()
+    run("annotate", "in", "-o", "out")
+    eaf = Eaf("out/call.eaf")
+    eaf.rename_tier("person 0", "Ann")
+    eaf.rename_tier("person 1", "Bo")
+    eaf.add_annotation("Bo", 10_000, 11_000, "nod")
+    Path("out/call.eaf").unlink()
+    eaf.to_file("out/call.eaf")
+    run("annotate", "in", "-o", "out")
+    assert [row["nods"] for row in rows("out/summary.csv")] == ["3", "3"]
+    for source in ("in/call.csv", "out/call.csv"):
+        scores = nod_scores(source, "out/call.eaf")
+        assert [scores[name]["hits"] for name in ("Ann", "Bo")] == ["3", "2"]
+
+
+def test_unnamed_people_of_different_files_have_rows_of_their_own():
+    for name in ("dyad-1", "dyad-2"):
+        write_call(f"in/{name}.csv")
+        Path(f"in/{name}.labels.csv").write_text("kind,start_s,end_s,person\nnod,2,3,0\n")
+    assert list(nod_scores("in")) == ["dyad-1/0", "dyad-1/1", "dyad-2/0", "dyad-2/1", "overall"]
+
+
 def test_the_grouping_is_shown_before_training_and_can_be_set():
     Path("in").mkdir()
     for seed, name in enumerate(["ann-1", "Ann 2", "sub-01_a"]):

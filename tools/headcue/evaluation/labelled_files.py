@@ -66,10 +66,11 @@ class Labelled(NamedTuple):
         return next((number for number, name in self.names.items() if name == who), who)
 
     def name_of(self, who: Who, count: int) -> str:
-        """For the row of one of `count` people in this file."""
+        """For the row of one of `count` people in this file. Places are not pooled over files,
+        since other people may sit there."""
         if isinstance(who, int) and who in self.names:
             return self.names[who]
-        return self.person if count == 1 else f"{self.person}/{who}"
+        return self.person if count == 1 else f"{self.name}/{who}"
 
 
 def read_annotations(path: Path, coding: Coding, described: Path | None = None) -> Annotations:

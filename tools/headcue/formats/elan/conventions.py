@@ -17,7 +17,8 @@ NOBODY_TIER = "face not visible"
 UNSEEN = "not visible"
 
 
-def digest_of(gestures: Iterable[tuple[float, float, str]]) -> str:
-    """Of starts and ends in milliseconds, and values. It survives copying, and saving in ELAN."""
-    spans = sorted((round(start), round(end), value) for start, end, value in gestures)
-    return hashlib.sha256(ascii(spans).encode()).hexdigest()
+def digest_of(tiers: Iterable[Iterable[tuple[float, float, str]]]) -> str:
+    """Of each tier's starts and ends in milliseconds, and values. It survives copying the file,
+    saving it in ELAN and renaming its tiers, but not moving a gesture to another person."""
+    spans = (sorted(f"{start:.0f} {end:.0f} {value}" for start, end, value in t) for t in tiers)
+    return hashlib.sha256(ascii(sorted(filter(None, spans))).encode()).hexdigest()

@@ -57,20 +57,34 @@ def read_elan(path: Path, coding: Coding, described: Path | None = None) -> Anno
     result.labels = [label for label, _ in found]
     ends_ms = (a.end_ms for tier in document.tiers for a in tier.annotations if a.end_ms > 0)
     result.last_s = zero_s + max(ends_ms, default=0) / 1000
-    result.unchanged = document.properties.get(own.DIGEST) == own.digest_of(
-        (1000 * (x.start_s - zero_s), 1000 * (x.end_s - zero_s), x.kind) for x in result.labels
-    )
+    result.unchanged = _is_unchanged(document, {tier for _, tier in found})
     return result
+
+
+def _is_unchanged(document: Document, labelled: set[str]) -> bool:
+    """Whether headcue's tiers are as it wrote them, and no others are among the `labelled`."""
+    ours = {tier.name: tier.annotations for tier in document.tiers if tier.type == own.GESTURE_TYPE}
+    written = document.properties.get(own.DIGEST)
+    return labelled <= ours.keys() and written == own.digest_of(ours.values())
 
 
 def _is_bookkeeping(tier: Tier) -> bool:
     return tier.type in (own.MEASURE_TYPE, own.UNSEEN_TYPE) or tier.name == own.NOBODY_TIER
 
 
+def _written_place(document: Document, tier: Tier) -> int | None:
+    """That of a tier which headcue wrote. Once renamed, it is known by its dependent tiers."""
+    dependents = {each.name for each in document.tiers if each.parent == tier.name}
+    for place, name in enumerate(document.people):
+        if f"{name} cycles" in dependents:
+            return place
+    return document.people.index(tier.name) if tier.name in document.people else None
+
+
 def _owner(document: Document, tier: Tier) -> tuple[int | None, Who | None]:
     """The face id or the person that headcue's own names for tiers stand for."""
-    if tier.name in document.people:
-        return None, document.people.index(tier.name)
+    if (place := _written_place(document, tier)) is not None:
+        return None, place
     numbered = None if tier.parent else _NUMBERED_TIER.match(tier.name)
     if numbered and numbered[1].lower() == "face":
         return int(numbered[2]), None
@@ -86,7 +100,7 @@ def _read_tier(
     if coding.tiers.get(tier.name) is not None:
         face_id, person = None, coding.tiers[tier.name]
     if person is not None:
-        is_named = tier.name in document.people and tier.name != f"person {person}"
+        is_named = _written_place(document, tier) is not None and tier.name != f"person {person}"
         result.people[person] = tier.name if is_named else result.people.get(person, "")
     found = []
     for start_ms, end_ms, value in tier.annotations:

@@ -51,7 +51,9 @@ def render(
     written, names = [], [_printable(person.name) for person in people]
     for name, person in zip(names, people, strict=True):
         eaf.add_tier(name, own.GESTURE_TYPE, part=name, ann="headcue")
-        written += [annotate(name, g["start_s"], g["end_s"], g["kind"]) for g in person.gestures]
+        written.append(
+            [annotate(name, g["start_s"], g["end_s"], g["kind"]) for g in person.gestures]
+        )
         for measure, form in MEASURES.items():
             eaf.add_tier(tier := f"{name} {measure}", own.MEASURE_TYPE, name, part=name)
             # pympi's own method searches the whole parent tier for each annotation.
