@@ -77,6 +77,11 @@ class Pipeline:
         """The `face_id` of the person who is near and faces the camera, if there is one."""
         return self._attention.judge.addressee.face_id
 
+    @property
+    def left_out(self) -> int:
+        """How many more faces are in view than `pose.max_faces` lets it follow."""
+        return self._estimator.left_out
+
     def process(self, bgr_image: Array, time_s: float) -> list[Event]:
         """The events that the video's next frame brings about. `time_s` is on its own clock."""
         self.faces = self._estimator.process(bgr_image, time_s)
