@@ -18,8 +18,8 @@ from headcue.bus.election import LeaderElection
 from headcue.bus.health import is_flowing
 from headcue.bus.publisher import Publisher
 from headcue.bus.service import Now, Out, Service
-from headcue.bus.sockets import Context
-from headcue.bus.subscriber import Subscriber
+from headcue.bus.sockets import QUEUE_LENGTH, Context
+from headcue.bus.subscriber import BATCH, Subscriber
 from headcue.config.bus import BusSettings
 from headcue.messages.status import Heartbeat
 from headcue.messages.topics import GESTURES, HEARTBEAT, RECAP, Topic
@@ -58,7 +58,8 @@ class Runner:
         self._context: Context = zmq.Context()
         lanes = [topic.lane for topic in (*service.publishes, HEARTBEAT)]
         self._publisher = Publisher(self._context, bus, name, lanes, run)
-        self._subscriber = Subscriber(self._context, bus, service.subscribes)
+        batch = QUEUE_LENGTH["events"] if service.reads_at_ticks else BATCH
+        self._subscriber = Subscriber(self._context, bus, service.subscribes, batch)
         own = sorted(topic.name for topic in service.publishes if topic.sender != "anyone")
         job = ",".join([name, *own]) if own else None
         self._election = LeaderElection(self._context, bus, job, self._publisher.run)

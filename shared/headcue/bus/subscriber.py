@@ -30,8 +30,10 @@ log = logging.getLogger(__name__)
 class Subscriber:
     """Gives the valid messages of each topic's owner: every event, and the newest fresh picture."""
 
-    def __init__(self, context: Context, bus: BusSettings, topics: Iterable[Topic[Any]]):
-        topics = set(topics)
+    def __init__(
+        self, context: Context, bus: BusSettings, topics: Iterable[Topic[Any]], batch: int = BATCH
+    ):
+        topics, self._batch = set(topics), batch
         self.sockets: dict[Lane, Socket] = {
             lane: connect(context, zmq.SUB, lane, bus) for lane in {t.lane for t in topics}
         }
@@ -105,7 +107,7 @@ class Subscriber:
     def _drain(self, lane: Lane) -> list[Parts]:
         arrived: list[Parts] = []
         socket = self.sockets.get(lane)
-        while socket is not None and len(arrived) < BATCH and has_message(socket):
+        while socket is not None and len(arrived) < self._batch and has_message(socket):
             arrived.append(receive_parts(socket))
         return arrived
 
