@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from headcue.arrays import Interpreted
 from headcue.bus.service import Now
 from headcue.config.settings import load_settings
 from headcue.formats.recording import read_recording
@@ -78,7 +79,8 @@ def test_detect_gives_exactly_the_events_that_were_heard_live(run, tmp_path):
     assert list(live) == [str(gesture.id) for gesture in heard] != []
 
 
-def test_the_nod_service_says_the_same(run, tmp_path):
+def test_the_nod_service_says_the_same(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(Interpreted, "chosen", True)  # as `headcue serve` does
     recorded = list(read_recording(run[0]))
     said = on(rerun("nod", recorded, tmp_path), "gesture.")
     assert content(said) == content(on(recorded, "gesture.")) != []
