@@ -45,6 +45,7 @@ def detect(
     sets: Sets = None,
 ) -> None:
     """Find the nods and shakes in a file, and write a row for each."""
+    from headcue.arrays import Interpreted
     from headcue.cli.progress import progress
     from headcue.corpus.results import is_result
     from headcue.files.output import OutputKind, check_outputs, write_table
@@ -53,7 +54,7 @@ def detect(
     from headcue.messages.gesture import GESTURE_COLUMNS, GestureEnded
     from headcue.offline.gestures import judge_gestures
     from headcue.offline.inputs import read_poses
-    from headcue.offline.summary import PoseSummary
+    from headcue.offline.summary import RECORDING_SUFFIX, PoseSummary
 
     flags = detector_flags(detector, sensitivity, model)
     settings = settings_from(config, sets, flags)
@@ -78,7 +79,12 @@ def detect(
                 drawn.append(gesture)
             yield [*(getattr(gesture, column) for column in GESTURE_COLUMNS), answer_s]
 
-    write_table(output, EVENT_COLUMNS, rows())
+    # A recording must give the live events to the last digit, and compiled code rounds otherwise.
+    Interpreted.chosen = source.suffix.lower() == RECORDING_SUFFIX
+    try:
+        write_table(output, EVENT_COLUMNS, rows())
+    finally:
+        Interpreted.chosen = False
     if plot:
         picture.save(plot, drawn)
     print(summary.describe(), *summary.notes(bool(counts)), sep="\n")
