@@ -45,7 +45,9 @@ class FineSearch:
 
     def search(self, image: Array, time_s: float, known: Callable[[], list[Box]]) -> Iterator[Box]:
         """`known` gives the faces that need no search, with those just yielded and accepted."""
-        while self.is_due(time_s):
+        for _ in self._strips:  # one round at most, however far the time has jumped
+            if not self.is_due(time_s):
+                return
             strip = self._strips[self._turn % len(self._strips)]
             self._turn += 1
             self._due_s += self._round_s / len(self._strips)
