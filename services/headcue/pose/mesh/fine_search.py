@@ -45,6 +45,7 @@ class FineSearch:
 
     def search(self, image: Array, time_s: float, known: Callable[[], list[Box]]) -> Iterator[Box]:
         """`known` gives the faces that need no search, with those just yielded and accepted."""
+        self._due_s = max(self._due_s, time_s - self._round_s)
         for _ in self._strips:  # one round at most, however far the time has jumped
             if not self.is_due(time_s):
                 return
