@@ -14,9 +14,17 @@ from headcue.bus.subscriber import Subscriber
 from headcue.messages.camera import Frame
 from headcue.messages.topics import CAMERA_FRAME
 from headcue.messages.wire import encode
+from support.needs import need
 from support.stack import wait_until
 
-pytestmark = pytest.mark.skipif(not shared_frames.AVAILABLE, reason="needs Linux")
+pytestmark = pytest.mark.slow  # CI runs the quick tests on a Python that cannot share memory
+
+
+@pytest.fixture(autouse=True)
+def _available():
+    need(shared_frames.AVAILABLE, "a Python for Linux that has os.memfd_create")
+
+
 SIZE_BYTES = 8 * 8 * 3
 
 

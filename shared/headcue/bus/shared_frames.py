@@ -8,7 +8,6 @@ this, or runs in another container, gets ordinary frames, and then so does every
 
 import mmap
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,8 @@ from headcue.messages.topics import Topic
 FIELD = "shared_memory"
 NOTICE = b"shared."
 """Before the topic's name, in a message whose pixels are in the memory."""
-AVAILABLE = sys.platform == "linux"
+AVAILABLE = hasattr(os, "memfd_create")
+"""On Linux, but not in a Python that was built for an old glibc, as conda's is."""
 SLOTS = 2
 """A reader takes only the newest frame, which stays whole while the next is written."""
 _SLOT_BYTES = 2**28
