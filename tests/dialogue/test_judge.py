@@ -55,6 +55,7 @@ def test_a_clear_gesture_is_accepted_once_and_promptly(axis, size_deg, tempo_hz,
     ("kind", "motion", "doubt"),
     [
         ("nod", {"pitch": swinging(T, 4, 2.5, cycles=1)}, "too small or slow"),
+        ("nod", {"pitch": swinging(T, 4, 2.5, cycles=4), "jitter_deg": 0}, "too small or slow"),
         ("nod", {}, "too small or slow"),
         ("nod", {"pitch": swinging(T, 4, 8), "roll": swinging(T, 4.1, 12, 1.3)}, "off its axis"),
         ("shake", {"yaw": swinging(T, 4, 30, 1.25, cycles=1)}, "too few swings"),

@@ -20,6 +20,8 @@ LEAD_SHARE = 0.5
 earlier, by this share of the time from that start to its announcement."""
 CLEAR_DEG = 5.5
 """From this size on, being larger adds nothing but speed."""
+FEEDBACK_DEG = 4.2
+"""A listener's feedback stays below this, and hardly any answer does."""
 MAX_COUPLING = 0.35
 """Necks turn about slanted axes. Motion about the other two axes that keeps in step with the
 gesture belongs to it, up to this share."""
@@ -34,8 +36,10 @@ FLOOR_DEG, FLOOR_DEG_S, JITTER_DEG_S = 1.0, 1.0, 3.0
 
 
 class Features(NamedTuple):
-    """Each is a logarithm. The first three speak for an answer, and the others against."""
+    """All but the first are logarithms. The first four speak for an answer, the others against."""
 
+    largest: float
+    """The largest swing in degrees, up to `FEEDBACK_DEG`."""
     size: float
     """What the swings that make the gesture all reach, up to `CLEAR_DEG`."""
     repetition: float
@@ -86,6 +90,7 @@ def measure(samples: Sequence[Sample], kind: GestureKind, before: float) -> Feat
     residual = max(other - coupling * (2 * slope - coupling) * own, 0.0)
     length_s = samples[-1][0] - samples[0][0]
     return Features(
+        largest=min(max(sizes_deg), FEEDBACK_DEG),
         size=math.log(min(_sustained_deg(sizes_deg, count), CLEAR_DEG) + FLOOR_DEG),
         repetition=math.log(_sustained_deg(sizes_deg, count + 1) + FLOOR_DEG),
         speed=math.log(math.sqrt(own / length_s) + FLOOR_DEG_S),

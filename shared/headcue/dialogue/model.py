@@ -14,8 +14,8 @@ from headcue.messages.gesture import GestureKind
 SHIPPED = Path(__file__).parent / "answers.json"
 
 _DOUBTS: tuple[Doubt, ...] = (
-    "too small or slow", "too few swings", "too small or slow", "off its axis",
-    "head already moving",
+    "too small or slow", "too small or slow", "too few swings", "too small or slow",
+    "off its axis", "head already moving",
 )  # fmt: skip
 """In the order of the features."""
 

@@ -25,13 +25,13 @@ from headcue.nod.velocity import KINDS
 from headcue.training.answers import scenes
 
 SCENES = 14000
-ANSWERING_SHARE, LISTENING_SHARE = 0.35, 0.03
+ANSWERING_SHARE, LISTENING_SHARE = 0.35, 0.06
 """Of the scenes. The rest are as recorded."""
 LEAST_STRETCH_S = 2.0
 FOLDS = 4
 BANDS = (0.25, 0.5, 0.75, 0.9, 0.97)
 RIDGE = 1e-4
-_SIGNS = Features(size=1, repetition=1, speed=1, off_axis=-1, before=-1)
+_SIGNS = Features(largest=1, size=1, repetition=1, speed=1, off_axis=-1, before=-1)
 """No weight may have another sign, so that a clearer gesture is never a less probable answer."""
 _BLANK = dict.fromkeys(FACE_COLUMNS, 0)
 

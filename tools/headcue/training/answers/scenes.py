@@ -68,7 +68,7 @@ def answering(rng: Generator, background: Scene, kind: GestureKind) -> Scene:
 
 
 def listening(rng: Generator, background: Scene, kind: GestureKind) -> Scene:
-    still = background._replace(angles_deg=background.angles_deg * rng.uniform(0, 0.5))
+    still = background._replace(angles_deg=background.angles_deg * rng.random() ** 3)
     return _gesturing(rng, still, kind, rng.uniform(*FEEDBACK_DEG[kind]))._replace(gestures=[])
 
 
