@@ -155,14 +155,14 @@ def test_no_kernel_is_compiled_after_the_build(built, command):
 
 def test_on_another_cpu_the_kernels_are_compiled_once(built):
     container = built.engine.containers.run(
-        IMAGE, "serve nod", detach=True, init=True, read_only=True, network_mode="none",
+        IMAGE, "serve pose", detach=True, init=True, read_only=True, network_mode="none",
         tmpfs={"/tmp": ""}, environment={"NUMBA_CPU_NAME": "generic", "NUMBA_DEBUG_CACHE": "1"},
     )  # fmt: skip
     try:
-        wait_until(lambda: b"nod is ready" in container.logs())
+        wait_until(lambda: b"pose is ready" in container.logs())
         container.restart()
-        wait_until(lambda: container.logs().count(b"nod is ready") == 2)
-        before, after, _ = container.logs().split(b"nod is ready")
+        wait_until(lambda: container.logs().count(b"pose is ready") == 2)
+        before, after, _ = container.logs().split(b"pose is ready")
     finally:
         container.remove(force=True, v=True)
     assert b"data saved" in before

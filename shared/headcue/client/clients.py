@@ -82,6 +82,7 @@ class AsyncClient(Connection):
 
     _polling: "asyncio.Future[Any] | None" = None
     """The one poll that all waiting tasks share, since a socket can wake only one."""
+    _waiting = 0
 
     async def receive(self, timeout_s: float | None = None) -> Event | None:
         deadline_s = deadline_after(timeout_s)
@@ -119,7 +120,13 @@ class AsyncClient(Connection):
                 if isinstance(asyncio.get_running_loop(), BaseProactorEventLoop)
                 else self._watching(zmq.asyncio.Poller()).poll()
             )
-        await asyncio.wait([self._polling], timeout=self._wait_ms(deadline_s) / 1000)
+        self._waiting += 1
+        try:
+            await asyncio.wait([self._polling], timeout=self._wait_ms(deadline_s) / 1000)
+        finally:
+            self._waiting -= 1
+            if not self._waiting and self._polling.cancel():
+                await asyncio.sleep(0)  # the loop must let go of the sockets before they may close
 
     def _read(self) -> bool:
         if news := super()._read():

@@ -70,7 +70,8 @@ def test_plain_photos_are_posed_by_the_default_engine(person, tmp_path):
     for number, (frame, turn) in itertools.product(range(3), enumerate(TURNS)):
         image = person.render(*turn, place_mm=(0, 0, 600 + 100 * number))
         cv2.imwrite(str(tmp_path / f"{number}_{frame}.jpg"), image)
-    assert "| pitch | 3 |" in succeeds("train", "svr", tmp_path, "-o", tmp_path / "svr.npz")
+    report = succeeds("train", "svr", tmp_path, "-o", tmp_path / "svr.npz")
+    assert re.search(r"^pitch +3 ", report, re.MULTILINE)
     check_model(tmp_path / "svr.npz", person)
 
 
