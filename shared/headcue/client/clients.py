@@ -4,11 +4,10 @@ import asyncio
 import select
 import time
 from asyncio.proactor_events import BaseProactorEventLoop
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import Any, Self
 
 import zmq
-import zmq.asyncio
 
 from headcue.client.connection import Connection, TopicLike, deadline_after
 from headcue.client.event import Event
@@ -83,6 +82,7 @@ class AsyncClient(Connection):
     _polling: "asyncio.Future[Any] | None" = None
     """The one poll that all waiting tasks share, since a socket can wake only one."""
     _waiting = 0
+    _descriptors: Sequence[int] = ()
 
     async def receive(self, timeout_s: float | None = None) -> Event | None:
         deadline_s = deadline_after(timeout_s)
@@ -115,18 +115,28 @@ class AsyncClient(Connection):
 
     async def _poll(self, deadline_s: float) -> None:
         if self._polling is None or self._polling.done():
-            self._polling = asyncio.ensure_future(
-                _poll_in_thread(self._watching(zmq.Poller()))
-                if isinstance(asyncio.get_running_loop(), BaseProactorEventLoop)
-                else self._watching(zmq.asyncio.Poller()).poll()
-            )
+            self._polling = self._start_polling(asyncio.get_running_loop())
         self._waiting += 1
         try:
             await asyncio.wait([self._polling], timeout=self._wait_ms(deadline_s) / 1000)
         finally:
             self._waiting -= 1
-            if not self._waiting and self._polling.cancel():
-                await asyncio.sleep(0)  # the loop must let go of the sockets before they may close
+            if not self._waiting:
+                self._wake()
+
+    def _start_polling(self, loop: asyncio.AbstractEventLoop) -> "asyncio.Future[Any]":
+        """Not by `zmq.asyncio`, whose cancelled poll still watches sockets that may be closed."""
+        poller = self._watching(zmq.Poller())
+        if isinstance(loop, BaseProactorEventLoop):
+            return loop.create_task(_poll_in_thread(poller))
+        polling = loop.create_future()
+        if poller.sockets and poller.poll(0):  # a descriptor signals only the next change
+            polling.set_result(None)
+        else:
+            self._descriptors = [socket.FD for socket, _ in poller.sockets]
+            for descriptor in self._descriptors:
+                loop.add_reader(descriptor, self._wake)
+        return polling
 
     def _read(self) -> bool:
         if news := super()._read():
@@ -139,7 +149,10 @@ class AsyncClient(Connection):
 
     def _wake(self) -> None:
         if self._polling and not self._polling.get_loop().is_closed():
+            for descriptor in self._descriptors:
+                self._polling.get_loop().remove_reader(descriptor)
             self._polling.cancel()
+        self._descriptors = ()
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         while event := await self.receive():
