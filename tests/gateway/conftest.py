@@ -2,14 +2,17 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from websockets.sync.client import connect
 
 from headcue.messages import topics
 from support.actor import Actor
+from support.needs import need
 from support.stack import PATIENCE_S, Stack, wait_until
 
 
@@ -76,3 +79,21 @@ def own_site(stack):
 @pytest.fixture
 def actor(site):
     return site.actor()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(path := shutil.which("chromium"), "Chromium, from .ci/setup")
+    expect.set_options(timeout=1000 * PATIENCE_S)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, timeout=1000 * PATIENCE_S)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page(viewport={"width": 768, "height": 1024}) as page:
+        errors = []
+        page.set_default_timeout(1000 * PATIENCE_S)
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert not errors

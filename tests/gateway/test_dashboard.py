@@ -1,13 +1,12 @@
 import contextlib
 import io
 import re
-import shutil
 import time
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from headcue.config.nod import NodSettings
 from headcue.gateway.demand import LINGER_S
@@ -16,13 +15,10 @@ from headcue.messages import topics
 from headcue.messages.status import Heartbeat
 from headcue.nod import storage
 from headcue.nod.scorer import TRIGGER
-from support.needs import need
 from support.people import CAMERA, FAR, NEAR, People, pixel_of
-from support.proxy import StallingProxy
-from support.stack import PATIENCE_S, first, wait_until
+from support.stack import first, wait_until
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=1000 * PATIENCE_S)
 MARKUP = "<img src=x onerror=alert(1)>"
 COUNT_COLOUR = """(canvas, [r, g, b]) => {
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -39,23 +35,6 @@ THRESHOLD_ROW = """(canvas) => {
 }"""
 ADDRESSEE = [143, 211, 255]
 TOKEN = "sixteen+letters&more"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need(path := shutil.which("chromium"), "Chromium, from .ci/setup")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, timeout=1000 * PATIENCE_S)
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_page(viewport={"width": 768, "height": 1024}) as page:
-        errors = []
-        page.set_default_timeout(1000 * PATIENCE_S)
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert not errors
 
 
 def button(page, name):
@@ -348,55 +327,6 @@ def test_text_stays_text_and_the_page_recovers_and_then_costs_nothing(own_site, 
     set_hidden(page, True)
     costly = (topics.CAMERA_FRAME, topics.ROBOT_FRAME, topics.DETECTOR_SCORES, topics.ROBOT_STATE)
     wait_until(lambda: not any(map(actor.is_wanted, costly)))
-
-
-def test_too_many_clients_is_named_as_the_cause(own_site, page):
-    with own_site.start(max_clients=1).events():
-        page.goto(own_site.url)
-        expect(page.get_by_role("status")).to_contain_text("Raise gateway.max_clients.")
-        expect(page.locator("#camera .empty")).to_contain_text("Raise gateway.max_clients.")
-
-
-@pytest.fixture
-def proxy(own_site, page):
-    """The page shows a virtual robot through this, on a device whose date is wrong."""
-    own_site.start().stack.serve("actuator")
-    with StallingProxy(own_site.port) as proxy:
-        page.add_init_script("Date.now = () => 0")
-        page.goto(proxy.url)
-        expect(page.locator("#robot-note")).to_contain_text("resting")
-        yield proxy
-
-
-def test_a_release_pressed_over_a_stalled_link_expires(own_site, page, proxy):
-    assert own_site.http.post("/robot/stop").is_success
-    release = page.get_by_role("button", name="Release").element_handle()
-    release.wait_for_element_state("visible")
-    proxy.flowing.clear()
-    release.dispatch_event("click")
-    expect(page.locator("#notice")).to_contain_text("not confirmed")
-    proxy.flowing.set()
-    wait_until(lambda: any(b"/release" in asked and b"expired" in r for asked, r in proxy.replies))
-    assert first(own_site.stack.client("robot.state")).message.stopped
-
-    page.get_by_role("button", name="Release").click()
-    expect(page.locator("#robot-note")).to_contain_text("resting")
-
-
-def test_a_stop_over_a_stalled_link_warns_until_it_is_confirmed(page, proxy):
-    proxy.flowing.clear()
-    # Both timers are the page's own, so a loaded machine delays them alike.
-    warned_within_two_seconds = page.evaluate("""() => new Promise((done) => {
-        document.querySelector("#stop").click();
-        setTimeout(() => done(document.querySelector("#stop-warning").checkVisibility()), 1900);
-    })""")
-    assert warned_within_two_seconds
-    expect(page.locator("#robot-note")).to_contain_text("state unknown")
-    expect(page.get_by_role("status")).to_contain_text("does not answer")
-    expect(page.get_by_role("alert")).to_contain_text("Stop NOT confirmed")
-    proxy.flowing.set()
-    expect(page.locator("#stop-warning")).to_be_hidden()
-    expect(page.locator("#robot-note")).to_contain_text("stopped")
 
 
 def test_the_axes_turn_as_the_angle_convention_says(site, page):
